@@ -1,0 +1,1 @@
+"""See which tests a change will break, without running them."""

@@ -1,0 +1,1 @@
+"""Turns any input into one `Change`. The only code that talks to git."""

@@ -1,0 +1,79 @@
+"""Snapshots of what is not committed yet: the index and the work tree."""
+
+import os
+import stat
+from collections.abc import Mapping
+
+from critic_tui.change.paths import is_source, withheld_by_name
+from critic_tui.change.repository import Repository
+from critic_tui.change.snapshot import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Snapshot
+from critic_tui.errors import UsageError
+
+
+def read_index(
+    repository: Repository, env: Mapping[str, str] | None = None
+) -> tuple[Snapshot, list[str]]:
+    """Return the index, and the paths whose edits on disk git has been told to overlook."""
+    snapshot, overlooked = Snapshot(repository), []
+    for record in repository.records("ls-files", "--stage", "-v", "-z", env=env):
+        details, _, path = record.partition("\t")
+        tag, mode, blob, stage = details.split(" ")
+        if stage != "0":
+            raise UsageError(f"{path} has unresolved conflicts. Resolve them and `git add` it.")
+        snapshot.add(path, mode, blob)
+        if tag != "H":
+            overlooked.append(path)
+    return snapshot, overlooked
+
+
+def staged(repository: Repository, head: str | None) -> Snapshot:
+    """Return what `git commit` would record."""
+    snapshot, _ = read_index(repository)
+    empty = repository.blob_id(b"")
+    if empty in snapshot.files.values():
+        # `git add --intent-to-add` leaves an empty entry that no commit includes.
+        against = head or repository.line("hash-object", "-t", "tree", os.devnull)
+        added = "diff-index", "--cached", "-z", "--name-only", "--diff-filter=A"
+        listed = repository.records(*added, "--ita-visible-in-index", against)
+        for path in {*listed} - {*repository.records(*added, "--ita-invisible-in-index", against)}:
+            snapshot.remove(path)
+    return snapshot
+
+
+def work_tree(repository: Repository) -> tuple[Snapshot, list[str]]:
+    """Return the files on disk, and the untracked ones that were left out as not being source."""
+    snapshot, overlooked = read_index(repository)
+    output = repository.git(
+        "diff-files", "-z", "--name-only", "--ignore-submodules", options=repository.unfiltered
+    )
+    touched = os.fsdecode(output).split("\0")[:-1]
+    # A sparse checkout leaves files off the disk without deleting them.
+    touched += [path for path in overlooked if os.path.lexists(repository.root / path)]
+    strays: list[str] = []
+    for path in repository.records("ls-files", "--others", "--exclude-standard", "-z"):
+        wanted = is_source(path) and not withheld_by_name(path)
+        (touched if wanted else strays).append(path)
+    for path in touched:
+        _read_from_disk(snapshot, path)
+    return snapshot, strays
+
+
+def _read_from_disk(snapshot: Snapshot, path: str) -> None:
+    if snapshot.links.get(path, "_")[0] == SUBMODULE:
+        return
+    root = snapshot.repository.root
+    location = root / path
+    snapshot.remove(path)
+    try:
+        mode = location.lstat().st_mode
+        if location.parent.resolve() != root.resolve() / os.path.dirname(path):  # noqa: PTH120
+            return  # its folder has become a link, which git also takes for a deletion
+        if stat.S_ISLNK(mode):
+            snapshot.add_content(path, SYMLINK, os.fsencode(location.readlink()))
+        elif stat.S_ISREG(mode):
+            kind = EXECUTABLE if mode & stat.S_IXUSR else FILE
+            snapshot.add_content(path, kind, location.read_bytes())
+    except (FileNotFoundError, NotADirectoryError):
+        pass
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}. Mend its permissions.") from error

@@ -1,0 +1,70 @@
+"""What a path says about a file: source, test, or something that is never sent."""
+
+import fnmatch
+import posixpath
+import re
+
+
+def _names(patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, patterns.split())), re.IGNORECASE)
+
+
+_SOURCE = _names(
+    "*.py *.pyi *.pyx *.pxd *.js *.jsx *.mjs *.cjs *.ts *.tsx *.vue *.svelte *.go *.rs *.java *.kt "
+    "*.scala *.c *.h *.cc *.cpp *.hpp *.cs *.swift *.rb *.php *.ex *.exs *.dart *.lua *.zig *.hs"
+)
+_TEST = _names(
+    "test_*.py *_test.py tests.py conftest.py *_test.go *.test.* *.spec.* *_spec.rb *_test.rb"
+)
+_TEST_FOLDERS = {"test", "tests", "testing", "spec", "__tests__"}
+_SECRET = _names(
+    ".env .env.* .env-* .env_* *.env .envrc .flaskenv .dev.vars *.pem *.key *.p8 *.p12 *.pfx *.jks "
+    "*.keystore *.ppk *.kdbx *.gpg *.ovpn *.keytab id_rsa* id_dsa* id_ecdsa* id_ed25519* .netrc "
+    "_netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd .git-credentials .dockercfg .s3cfg .boto "
+    ".vault-token credentials credentials.* *[-_.]credentials.json secret.* secrets secrets.* "
+    ".secrets .secrets.* *.secret *.secrets client_secret*.json service[-_]account*.json "
+    "*.tfvars *.tfvars.json *.tfstate *.tfstate.* kubeconfig *.kubeconfig"
+)
+_SECRET_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker", "secrets", ".secrets"}
+_LOCK = _names("*.lock *.lockb *-lock.json *-lock.yaml npm-shrinkwrap.json go.sum pylock*.toml")
+_GENERATED = _names("*_pb2.py *_pb2.pyi *_pb2_grpc.py *.pb.go *.min.js *.min.css *.js.map *.pyc")
+_VENDORED_FOLDERS = {
+    "node_modules",
+    "site-packages",
+    "vendor",
+    "_vendor",
+    "vendored",
+    "third_party",
+}
+
+
+def is_source(path: str) -> bool:
+    return bool(_SOURCE.match(posixpath.basename(path)))
+
+
+def is_test_file(path: str) -> bool:
+    """Whether the name is that of a file with tests or fixtures, in any language."""
+    return bool(_TEST.match(posixpath.basename(path)))
+
+
+def is_in_test_suite(path: str) -> bool:
+    """Whether *path* is a test file, or a helper or data file in a folder of tests."""
+    return is_test_file(path) or not _TEST_FOLDERS.isdisjoint(path.split("/")[:-1])
+
+
+def is_secret(path: str) -> bool:
+    *folders, name = path.split("/")
+    # A module named credentials.py is code about secrets; the values in it are masked instead.
+    return not is_source(path) and bool(_SECRET.match(name) or _SECRET_FOLDERS & {*folders})
+
+
+def withheld_by_name(path: str) -> str | None:
+    """Return why a file with this path is never sent to a model."""
+    *folders, name = path.split("/")
+    if is_secret(path):
+        return "secret"
+    if _LOCK.match(name):
+        return "lock"
+    if _GENERATED.match(name):
+        return "generated"
+    return "vendored" if _VENDORED_FOLDERS & {*folders} else None

@@ -1,0 +1,171 @@
+"""Git plumbing that never writes to the repository and never runs a program of its choosing."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from critic_tui.errors import UsageError
+from critic_tui.text import one_line
+
+_GLOBAL_OPTIONS = (
+    "--no-replace-objects", "--literal-pathspecs", "--no-optional-locks",
+    "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}",
+    "-c", "core.splitIndex=false", "-c", "core.untrackedCache=false",
+)  # fmt: skip
+_BLOBS_PER_CALL = 1000
+
+
+class GitFailed(UsageError):
+    def __init__(self, command: str, detail: str) -> None:
+        super().__init__(f"git {command} failed: {detail}. Check the repository with `git status`.")
+        self.detail = detail
+
+
+class Repository:
+    def __init__(self, directory: Path) -> None:
+        if not directory.is_dir():
+            raise UsageError(f"{directory} is not a directory. Give -C the path of a repository.")
+        self.root = directory
+        try:
+            answer = self.git(
+                "rev-parse", "--path-format=absolute", "--show-object-format",
+                "--git-dir", "--git-common-dir", "--show-toplevel",
+            )  # fmt: skip
+        except GitFailed as error:
+            raise UsageError(
+                f"{directory.resolve()} is not in a git work tree ({error.detail}). "
+                "Run critic inside a repository, or name one with -C."
+            ) from error
+        self._hash_name, *paths = os.fsdecode(answer).removesuffix("\n").split("\n", 3)
+        self.git_dir, self.common_dir, self.root = map(Path, paths)
+
+    def git(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        options: Iterable[str] = _GLOBAL_OPTIONS,
+        allowed: tuple[int, ...] = (0,),
+    ) -> bytes:
+        """Run one git command in the root and return its output."""
+        try:
+            from git import Git
+        except ImportError as error:
+            raise UsageError("git was not found. Install it and put it on PATH.") from error
+        with tempfile.TemporaryFile() as feed:
+            feed.write(stdin)
+            feed.seek(0)
+            status, output, complaint = Git(self.root).execute(
+                ["git", *options, *arguments],
+                istream=feed,
+                env={"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", **(env or {})},
+                with_extended_output=True,
+                with_exceptions=False,
+                stdout_as_string=False,
+                strip_newline_in_stdout=False,
+            )
+        if status not in allowed:
+            raise GitFailed(arguments[0], one_line(complaint).rstrip("."))
+        return bytes(output)
+
+    def line(self, *arguments: str) -> str:
+        """Run a command that answers with one line, or with nothing and status 1."""
+        return os.fsdecode(self.git(*arguments, allowed=(0, 1))).removesuffix("\n")
+
+    def records(self, *arguments: str, env: Mapping[str, str] | None = None) -> list[str]:
+        """Run a command whose records end in NUL."""
+        return os.fsdecode(self.git(*arguments, env=env)).split("\0")[:-1]
+
+    def find_commit(self, ref: str) -> str | None:
+        """Return the commit that *ref* names. A branch wins over a tag of the same name."""
+        for name in [ref] if ref.endswith("HEAD") else [f"refs/heads/{ref}", ref]:
+            revision = f"{name}^{{commit}}"
+            found = self.git(
+                "rev-parse", "--verify", "--quiet", "--end-of-options", revision,
+                allowed=(0, 1, 128),
+            )  # fmt: skip
+            if found:
+                return found.decode().strip()
+        return None
+
+    def commit(self, ref: str) -> str:
+        if found := self.find_commit(ref):
+            return found
+        raise UsageError(f"unknown ref {ref!r}. See `git branch --all`, or fetch it first.")
+
+    def merge_base(self, base: str, head: str) -> str:
+        if found := self.line("merge-base", self.commit(base), self.commit(head)):
+            return found
+        if (self.common_dir / "shallow").exists():
+            remedy = "This clone is shallow: run `git fetch --unshallow`."
+        else:
+            remedy = "Name a --base that shares its history."
+        raise UsageError(f"{base} and {head} have no common ancestor. {remedy}")
+
+    def branch(self, ref: str = "HEAD") -> str | None:
+        """Return the name of the local branch that *ref* stands for, if any."""
+        if ref == "HEAD":
+            return self.line("symbolic-ref", "--quiet", ref).removeprefix("refs/heads/") or None
+        name = ref.removeprefix("refs/heads/")
+        exists = self.git("show-ref", "--verify", f"refs/heads/{name}", allowed=(0, 1, 128))
+        return name if exists else None
+
+    def messages(self, base: str, head: str) -> str:
+        """Return the messages of the commits after *base*, oldest first."""
+        log = self.git(
+            "rev-list", "--reverse", "--no-merges", "--no-commit-header", "--encoding=UTF-8",
+            "--format=%B", f"{base}..{head}",
+        )  # fmt: skip
+        return log.decode(errors="replace").strip()
+
+    def recent_commits(self, commit: str, limit: int) -> list[list[str]]:
+        """Return the paths that each of the last commits touched, newest first."""
+        try:
+            commits = self.git("rev-list", "--no-merges", f"--max-count={limit}", commit)
+            output = self.git("diff-tree", "--stdin", "-r", "-z", "--name-only", stdin=commits)
+        except GitFailed:  # an incomplete clone has less history to learn from
+            return []
+        ids = set(commits.decode().split())
+        touched: list[list[str]] = []
+        for record in os.fsdecode(output).split("\0")[:-1]:
+            if record in ids:
+                touched.append([])
+            else:
+                touched[-1].append(record)
+        return touched
+
+    def blobs(self, ids: list[str], env: Mapping[str, str] | None = None) -> Iterator[bytes]:
+        """Yield the content of each blob, in order."""
+        for start in range(0, len(ids), _BLOBS_PER_CALL):
+            batch = ids[start : start + _BLOBS_PER_CALL]
+            request = "".join(f"{blob}\n" for blob in batch).encode()
+            output = self.git("cat-file", "--batch", stdin=request, env=env, allowed=(0, 128))
+            at = 0
+            for blob in batch:
+                body = output.find(b"\n", at) + 1
+                size = output[at:body].rpartition(b" ")[2].strip()
+                if not size.isdigit():
+                    raise UsageError(
+                        f"object {blob[:12]} is not in this clone, which may be partial. "
+                        "Run `git fetch --refetch --no-filter`."
+                    )
+                yield output[body : body + int(size)]
+                at = body + int(size) + 1
+
+    def blob_id(self, content: bytes) -> str:
+        return hashlib.new(self._hash_name, b"blob %d\0%b" % (len(content), content)).hexdigest()
+
+    def hooks_folder(self) -> Path:
+        answer = self.git("rev-parse", "--path-format=absolute", "--git-path", "hooks", options=())
+        return Path(os.fsdecode(answer).removesuffix("\n"))
+
+    @cached_property
+    def unfiltered(self) -> tuple[str, ...]:
+        """Options for reading the work tree, where git would run the clean filters."""
+        keys = self.git("config", "-z", "--name-only", "--get-regexp", r"^filter\.", allowed=(0, 1))
+        names = {key.rpartition(".")[0] for key in os.fsdecode(keys).split("\0")[:-1]}
+        blanks = [f"{n}.{s}" for n in names for s in ("clean=", "process=", "required=false")]
+        return (*_GLOBAL_OPTIONS, *(word for blank in blanks for word in ("-c", blank)))

@@ -1,0 +1,89 @@
+"""Every way to name a change."""
+
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from critic_tui.change import local
+from critic_tui.change.change import Change, Kind
+from critic_tui.change.patch import apply_patch
+from critic_tui.change.paths import is_in_test_suite
+from critic_tui.change.repository import Repository
+from critic_tui.change.snapshot import Snapshot
+from critic_tui.errors import UsageError
+from critic_tui.text import read_input
+
+
+@dataclass(frozen=True)
+class Selection:
+    directory: Path = Path()
+    staged: bool = False
+    base: str | None = None
+    head: str | None = None
+    patch: str | None = None  # a file, or "-" for standard input
+
+    def __post_init__(self) -> None:
+        if self.staged + (self.head is not None) + (self.patch is not None) > 1:
+            raise UsageError("--staged, --head and --patch each name a change. Give only one.")
+        if self.head is not None and self.base is None:
+            raise UsageError("--head needs a starting point. Add --base REF.")
+
+
+def load_change(selection: Selection, repository: Repository | None = None) -> Change:
+    repository = repository or Repository(selection.directory)
+    if selection.patch is not None:
+        return _load_patch(repository, selection.patch, selection.base)
+    tip = repository.commit(selection.head) if selection.head else repository.find_commit("HEAD")
+    start = tip
+    if selection.base is not None:
+        start = repository.merge_base(selection.base, selection.head or "HEAD")
+    base = Snapshot.of_commit(repository, start)
+    since = f"since {selection.base}" if selection.base else "against HEAD"
+    if selection.head:
+        head = Snapshot.of_commit(repository, tip)
+        return Change(base, head, "branch", f"{selection.head} {since}", start, tip)
+    if selection.staged:
+        head, strays = local.staged(repository, tip), list[str]()
+    else:
+        head, strays = local.work_tree(repository)
+    what: Kind = "staged" if selection.staged else "work tree"
+    change = Change(base, head, what, f"{what} {since}", start, None, strays, not selection.staged)
+    if selection.base is not None:
+        return replace(change, kind="branch", head_commit=tip)
+    _leave_out_merged_work(base, head)
+    return change
+
+
+def _load_patch(repository: Repository, name: str, onto: str | None) -> Change:
+    commit = repository.commit(onto) if onto else repository.find_commit("HEAD")
+    base = Snapshot.of_commit(repository, commit)
+    if name == "-":
+        name, patch = "the patch on standard input", sys.stdin.buffer.read()
+    else:
+        patch = read_input(Path(name), "patch")
+    head = apply_patch(base, commit, patch, name)
+    return Change(base, head, "patch", f"{name} on {onto or 'HEAD'}", commit)
+
+
+def _leave_out_merged_work(base: Snapshot, head: Snapshot) -> None:
+    """During a merge, only what differs from both parents is the committer's own."""
+    repository = head.repository
+    if (repository.git_dir / "MERGE_HEAD").exists():
+        theirs = Snapshot.of_commit(repository, repository.commit("MERGE_HEAD"))
+        base.take(theirs, head.differences(base) - head.differences(theirs))
+
+
+def load_held_out_tests(change: Change, name: str) -> tuple[Change, Change]:
+    """Return *change* judged by the tests of a ref or patch, and what they add to its base."""
+    repository, base = change.repository, change.base
+    if Path(name).is_file():
+        source = apply_patch(base, change.base_commit, read_input(Path(name), "patch"), name)
+        own = change.head.differences(base)
+        paths = {path for path in source.differences(base) if path not in own}
+    elif commit := repository.find_commit(name):
+        source, paths = Snapshot.of_commit(repository, commit), set()
+    else:
+        raise UsageError(f"--tests-from {name} is neither a file nor a ref. Check the spelling.")
+    paths |= {*filter(is_in_test_suite, source.files.keys() | base.files.keys())}
+    judged = change.with_tests(source, paths)
+    return judged, Change(base, judged.base, "patch", name, change.base_commit)

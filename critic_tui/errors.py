@@ -1,0 +1,5 @@
+"""The error that users can mend."""
+
+
+class UsageError(Exception):
+    """Bad input or configuration. The message is one line, with the cause and the remedy."""
