@@ -1,0 +1,1 @@
+"""What the source says: definitions, mentions and tests, found without running it."""

@@ -1,0 +1,56 @@
+"""Facts by blob id: from memory, else from the cache on disk, else from the file."""
+
+import marshal
+import sys
+import zlib
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from critic_tui.cache import Cache
+from critic_tui.change.snapshot import Snapshot
+from critic_tui.code.facts import Facts
+
+_CACHE_BYTES = 300_000_000
+_SPARE_FILES = 2000  # kept in memory beyond those of the latest snapshot
+_EXTRACTORS = "facts marks mentions newer_syntax statements syntax words"
+_memory: dict[str, Facts] = {}
+
+
+def load_facts(snapshot: Snapshot, in_test: Mapping[str, bool]) -> dict[str, Facts]:
+    """Return the facts of each path of *in_test*, which says if it is part of a test suite."""
+    version = _version()
+    keys = {path: f"{version}:{snapshot.files[path]}:{flag:d}" for path, flag in in_test.items()}
+    found = {key: facts for key in keys.values() if (facts := _memory.get(key))}
+    if missing := {key: path for path, key in keys.items() if key not in found}:
+        disk = Cache("facts", _CACHE_BYTES)
+        for key, data in disk.get_many(missing).items():
+            if facts := _decoded(data):
+                found[key] = facts
+                del missing[key]
+        if missing:
+            from critic_tui.code.worker import extract_all
+
+            contents = dict(snapshot.read_many(missing.values()))
+            jobs = [(contents.pop(path), in_test[path]) for path in missing.values()]
+            fresh = dict(zip(missing, extract_all(jobs), strict=True))
+            disk.put_many(fresh)
+            found |= {key: Facts(*marshal.loads(data)) for key, data in fresh.items()}
+    if len(_memory) > len(snapshot.files) + _SPARE_FILES:
+        _memory.clear()
+    _memory.update(found)
+    return {path: found[key] for path, key in keys.items()}
+
+
+def _decoded(data: bytes) -> Facts | None:
+    try:
+        return Facts(*marshal.loads(data))
+    except (EOFError, ValueError, TypeError):
+        return None
+
+
+@cache
+def _version() -> str:
+    """Return a mark that changes with the interpreter and with the code that extracts facts."""
+    sources = (Path(__file__).with_name(f"{name}.py").read_bytes() for name in _EXTRACTORS.split())
+    return f"{zlib.crc32(b''.join(sources) + sys.version.encode()):x}"
