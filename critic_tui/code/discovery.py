@@ -25,11 +25,7 @@ class Test(NamedTuple):
     generated: bool = False  # it stands for tests that are made at run time
 
 
-def discover(index: Index, roots: Roots) -> list[Test]:
-    return [*_Collector(index, roots).tests()]
-
-
-class _Collector:
+class Collector:
     def __init__(self, index: Index, roots: Roots) -> None:
         self.index, self.roots = index, roots
         self.ignores = [
@@ -48,12 +44,17 @@ class _Collector:
 
     def tests(self) -> Iterator[Test]:
         for file, path in enumerate(self.index.paths):
-            settings = self.roots.of(path)
-            for_pytest = bool(settings.files.match(f"/{path}"))
-            for_unittest = self._uses_django or not settings.for_pytest
-            wanted = for_pytest or (for_unittest and _UNITTEST_FILE.fullmatch(path))
-            if wanted and self._is_searched(path, settings):
-                yield from self._in_module(file, settings, for_pytest)
+            if self.index.facts[file].words and self.collects(path):
+                settings = self.roots.of(path)
+                yield from self._in_module(file, settings, bool(settings.files.match(f"/{path}")))
+
+    def collects(self, path: str) -> bool:
+        settings = self.roots.of(path)
+        for_unittest = self._uses_django or not settings.for_pytest
+        is_named = settings.files.match(f"/{path}") or (
+            for_unittest and _UNITTEST_FILE.fullmatch(path)
+        )
+        return bool(is_named) and self._is_searched(path, settings)
 
     def _is_searched(self, path: str, settings: Settings) -> bool:
         if settings not in self._has_test_paths:

@@ -113,12 +113,12 @@ def _loads(tree: ast.Module) -> Iterator[str]:
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             yield from (f"{module}:{name}" for _, module, name in import_bindings(node))
-        elif may_skip_module(node):
+        elif may_skip(node):
             return
 
 
-def may_skip_module(node: ast.stmt) -> bool:
-    """Whether a top-level statement might end the import early, with a skip."""
+def may_skip(node: ast.stmt) -> bool:
+    """Whether a statement might end its module or test early, with a skip."""
     if isinstance(node, Function | ast.ClassDef):
         return False
     pending = [node]

@@ -34,6 +34,7 @@ class Index:
         self._scopes: dict[int, dict[int, dict[str, int]]] = {}
         self._meanings: dict[tuple[int, str], int | None] = {}
         self._lineages: dict[int, list[int]] = {}
+        self._imported_modules: dict[int, set[int]] = {}
         self._bases: dict[int, list[int]] = {}
 
     def path(self, unit: int) -> str:
@@ -99,6 +100,27 @@ class Index:
         if name:  # a folder without `__init__.py` has only submodules
             return self.imported(file, f"{module}{'' if module.endswith('.') else '.'}{name}")
         return None
+
+    def imported_modules(self, file: int) -> set[int]:
+        """Return the modules that *file* imports anywhere, with the packages that hold them."""
+        if file not in self._imported_modules:
+            facts, paths = self.facts[file], set()
+            origins = [
+                *facts.imports.values(),
+                *(entry.partition(":")[::2] for entry in facts.loads),
+            ]
+            for module, name in {*origins, *((star, "") for star in facts.stars)}:
+                if path := self.modules.find(self.paths[file], module):
+                    path = (name and self.modules.submodule(path, name)) or path
+                    paths.update([path, *self.modules.packages(path)])
+            self._imported_modules[file] = {self.offsets[self.files[path]] for path in paths}
+        return self._imported_modules[file]
+
+    def conftests(self, unit: int) -> list[int]:
+        """Return the `conftest.py` modules above *unit*, the nearest first."""
+        folders = self.path(unit).split("/")[:-1]
+        paths = ("/".join([*folders[:n], "conftest.py"]) for n in range(len(folders), -1, -1))
+        return [self.offsets[self.files[path]] for path in paths if path in self.files]
 
     def attribute(self, holder: int, name: str, hops: int = 0) -> int | None:
         if self.kinds[holder] != MODULE:

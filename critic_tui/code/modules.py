@@ -44,6 +44,19 @@ class Modules:
             found = self._candidates[module] = [self._by_stem[s] for s in sorted(stems, key=len)]
         return found
 
+    def is_sure(self, importer: str, path: str) -> bool:
+        """Whether *importer* gets *path* for its name, and not an installed module or a twin."""
+        top = module_stem([path, *self.packages(path)][-1])
+        root, _, name = top.rpartition("/")
+        if importer.startswith(f"{top}/"):
+            return True
+        is_on_path = (
+            root in _USUAL_ROOTS or root.endswith("/src") or importer.startswith(f"{root}/")
+        )
+        return (
+            is_on_path and name not in sys.stdlib_module_names and len(self.candidates(name)) == 1
+        )
+
     def submodule(self, package: str, name: str) -> str | None:
         if not package.endswith("__init__.py"):
             return None

@@ -2,6 +2,8 @@
 
 import ast
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 MAX_SOURCE_CHARACTERS = 2_000_000
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -38,10 +40,26 @@ def parse(text: str) -> ast.Module:
         return _parse(older)
 
 
+def compile_error(tree: ast.Module) -> Unparsable | None:
+    """Return a fault that only the compiler sees, such as `return` outside a function."""
+    try:
+        with _compiling():
+            compile(tree, _FILE_NAME, "exec", dont_inherit=True)
+    except Unparsable as error:
+        return error
+    return None
+
+
 def _parse(text: str) -> ast.Module:
+    with _compiling():
+        return ast.parse(text, _FILE_NAME)
+
+
+@contextmanager
+def _compiling() -> Iterator[None]:
     warnings.filterwarnings("ignore", module=_FILE_NAME)
     try:
-        return ast.parse(text, _FILE_NAME)
+        yield
     except (RecursionError, MemoryError) as error:
         raise Unparsable("nested too deeply to index") from error
     except SyntaxError as error:

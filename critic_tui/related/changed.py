@@ -9,7 +9,7 @@ from functools import cached_property
 from critic_tui.change.change import Change
 from critic_tui.change.diff import FileChange
 from critic_tui.change.paths import is_in_test_suite
-from critic_tui.change.snapshot import Snapshot, Undecodable
+from critic_tui.code.source import Source
 from critic_tui.code.statements import (
     BLOCK,
     CLASS,
@@ -19,10 +19,8 @@ from critic_tui.code.statements import (
     STATEMENT,
     VARIABLE,
     Part,
-    import_bindings,
-    parts_of,
 )
-from critic_tui.code.syntax import Unparsable, is_inert, is_python, parse
+from critic_tui.code.syntax import is_inert, is_python
 from critic_tui.results import Span
 
 _MAX_GUARDS = 6
@@ -49,53 +47,17 @@ class ChangedSymbol:
         return is_in_test_suite(self.path)
 
 
-class Version:
-    """One side of a changed Python file. A file that is absent is empty."""
-
-    def __init__(self, snapshot: Snapshot, path: str | None) -> None:
-        self.path = path or ""
-        self.exists = is_python(self.path) and path in snapshot.files
-        self.error: Unparsable | None = None
-        self.text, self.tree = "", ast.Module([], [])
-        try:
-            self.text = snapshot.text(self.path) if self.exists else ""
-            self.tree = parse(self.text)
-        except Undecodable as error:
-            self.error = Unparsable(f"cannot be decoded: {error}", 1)
-        except Unparsable as error:
-            self.error = error
-        self.lines = self.text.split("\n")
-
-    @cached_property
-    def parts(self) -> list[Part]:
-        return parts_of(self.tree)
-
-    @cached_property
-    def groups(self) -> dict[str, list[Part]]:
-        """The parts by name. An import is there once for each name that it binds."""
-        groups = defaultdict(list)
-        for part in self.parts[1:]:
-            if isinstance(part.node, ast.Import | ast.ImportFrom):
-                prefix = part.name.removesuffix("import")
-                for alias, binding in zip(part.node.names, import_bindings(part.node), strict=True):
-                    origin = ast.Constant(" ".join([*binding, alias.name]))
-                    name = prefix + (NAMELESS if binding[0] == "*" else binding[0])
-                    groups[name].append(part._replace(name=name, node=origin))
-            else:
-                groups[part.name].append(part)
-        return groups
-
-    def source(self, part: Part) -> list[str]:
-        return self.lines[part.start - 1 : part.end]
-
-
 @dataclass(frozen=True)
 class ChangedFile:
     file: FileChange
-    old: Version
-    new: Version
+    old: Source
+    new: Source
 
-    def symbols(self) -> Iterator[ChangedSymbol]:
+    @cached_property
+    def symbols(self) -> list[ChangedSymbol]:
+        return [*self._find_symbols()]
+
+    def _find_symbols(self) -> Iterator[ChangedSymbol]:
         old, new = self.old, self.new
         if old.exists and old.path != new.path:  # whatever imports it must follow
             whole = Span(old.path, NAMELESS, 1, len(old.lines))
@@ -126,8 +88,8 @@ class ChangedFile:
         return self._symbol(NAMELESS, old, new)
 
     def _differing(self, before: list[Part], after: list[Part]) -> tuple[list[Part], list[Part]]:
-        if [*map(self.old.source, before)] == [*map(self.new.source, after)] and all(
-            part.kind != IMPORT for part in before
+        if [*map(self.old.own_text, before)] == [*map(self.new.own_text, after)] and all(
+            part.kind not in (IMPORT, BLOCK) for part in before
         ):
             return [], []
         old, new = [*map(meaning, before)], [*map(meaning, after)]
@@ -179,7 +141,7 @@ class ChangedFile:
             "\n".join(old.lines[line - 1] for line in removed),
             "\n".join(new.lines[line - 1] for line in added),
             "\n".join(guards),
-            "\n".join(side.lines[part.start - 1 : part.header_end]),
+            side.own_text(part),
         )
 
 
@@ -187,8 +149,8 @@ def changed_files(change: Change) -> list[ChangedFile]:
     return [
         ChangedFile(
             file,
-            Version(change.base, file.old_path),
-            Version(change.head, None if file.deleted else file.path),
+            Source(change.base, file.old_path),
+            Source(change.head, None if file.deleted else file.path),
         )
         for file in change.files
         if is_python(file.path) or is_python(file.old_path or "")

@@ -1,11 +1,12 @@
 """What a change touches, which tests that puts at risk, and what no test reaches."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 
 from critic_tui.change.change import Change
 from critic_tui.code.discovery import Test
-from critic_tui.code.statements import IMPORT, MODULE
+from critic_tui.code.statements import CLASS, FUNCTION, IMPORT, MODULE
 from critic_tui.related.changed import ChangedSymbol, changed_files
 from critic_tui.related.explain import Explainer
 from critic_tui.related.graph import Graph
@@ -18,6 +19,7 @@ from critic_tui.related.surroundings import Neighbours, Surroundings
 from critic_tui.results import RelatedTest, Span
 
 _EDITED_RISK = 0.5
+_LONG_CLASS = 50  # lines
 
 
 class Impact:
@@ -26,7 +28,7 @@ class Impact:
     def __init__(self, change: Change) -> None:
         self._change = change
         self.files = changed_files(change)
-        self.changed = [symbol for file in self.files for symbol in file.symbols()]
+        self.changed = [symbol for file in self.files for symbol in file.symbols]
         self._others = other_files(change)
         self.tests: list[RelatedTest] = []
         self.untested: list[str] = []
@@ -150,18 +152,28 @@ class Impact:
     def _spans(self, units: Iterable[int]) -> list[Span]:
         project, index = self.project, self.project.index
         return [
-            index.span(unit)
+            self._opening(unit)
             for unit in dict.fromkeys(units)
             if index.kinds[unit] != MODULE
             and not project.is_ghost(unit)
             and not index.place(unit)[0].error
         ]
 
+    def _opening(self, unit: int) -> Span:
+        """Return the span of *unit*; of a long class, only what comes before its methods."""
+        index = self.project.index
+        span = index.span(unit)
+        if index.kinds[unit] == CLASS and span.end - span.start > _LONG_CLASS:
+            methods = (m for m in index.members(unit).values() if index.kinds[m] == FUNCTION)
+            starts = [index.span(m).start for m in methods if not self.project.is_ghost(m)]
+            return replace(span, end=min([*starts, span.start + _LONG_CLASS]) - 1)
+        return span
+
 
 def edited_tests(change: Change) -> list[str]:
     """Return the ids of the tests that *change* adds or edits."""
     files = changed_files(change)
-    symbols = [symbol for file in files for symbol in file.symbols()]
+    symbols = [symbol for file in files for symbol in file.symbols]
     tests = Project(change, files, symbols).edited_tests(symbols) if symbols else []
     return [test.id for test in tests]
 

@@ -3,15 +3,17 @@
 Code that still names a deleted symbol resolves to its ghost, so one graph serves both sides.
 """
 
+import posixpath
 from collections import defaultdict
 from functools import cached_property
 
 from critic_tui.change.change import Change
 from critic_tui.change.paths import is_in_test_suite
 from critic_tui.change.snapshot import Snapshot
-from critic_tui.code.discovery import Test, discover
+from critic_tui.code.discovery import Collector, Test
 from critic_tui.code.facts import Facts
 from critic_tui.code.index import Index
+from critic_tui.code.modules import module_stem
 from critic_tui.code.settings import Roots
 from critic_tui.code.statements import IMPORT, MODULE, NAMELESS
 from critic_tui.code.store import load_facts
@@ -35,7 +37,7 @@ class Project:
             old = former[file.old.path]
             if file.old.path == file.new.path:
                 facts[file.old.path] = old._replace(error=facts[file.old.path].error)
-            elif file.old.path not in facts:
+            elif file.old.path not in facts and not _is_moved_whole(change, file):
                 facts[file.old.path] = old._replace(uses={}, starts=[_GHOST_LINE] * len(old.starts))
         ghosts = defaultdict(list)
         for symbol in symbols:
@@ -43,11 +45,11 @@ class Project:
                 ghosts[symbol.path].append(symbol)
         facts |= {path: _with_ghosts(facts[path], found) for path, found in ghosts.items()}
         self.index = Index(facts)
+        self._collector = Collector(self.index, self._roots)
 
     @cached_property
     def tests(self) -> list[Test]:
-        found = discover(self.index, self._roots)
-        return [test for test in found if not self.is_ghost(test.unit)]
+        return [test for test in self._collector.tests() if not self.is_ghost(test.unit)]
 
     def edited_tests(self, symbols: list[ChangedSymbol]) -> list[Test]:
         """Return the tests whose own text is among *symbols*, or that a new class inherits."""
@@ -55,6 +57,10 @@ class Project:
         edited = {unit for symbol in written for unit in self.units_of(symbol)}
         added = {unit for symbol in written if not symbol.before for unit in self.units_of(symbol)}
         return [test for test in self.tests if test.unit in edited or test.scope in added]
+
+    def is_searched(self, path: str) -> bool:
+        """Whether a test runner would import *path*."""
+        return self._collector.collects(path) or path.endswith("conftest.py")
 
     def is_ghost(self, unit: int) -> bool:
         facts, position = self.index.place(unit)
@@ -85,6 +91,20 @@ class Project:
             for path in paths
         }
         return load_facts(snapshot, in_test)
+
+
+def _is_moved_whole(change: Change, file: ChangedFile) -> bool:
+    """Whether the module keeps its name for importers, as when its package moves to `src/`."""
+    if not file.new.exists:
+        return False
+    names = []
+    for snapshot, path in ((change.base, file.old.path), (change.head, file.new.path)):
+        stem = module_stem(path)
+        root = posixpath.dirname(stem)
+        while root and f"{root}/__init__.py" in snapshot.files:
+            root = posixpath.dirname(root)
+        names.append(stem.removeprefix(f"{root}/"))
+    return names[0] == names[1]
 
 
 def _with_ghosts(facts: Facts, symbols: list[ChangedSymbol]) -> Facts:

@@ -99,10 +99,7 @@ class Neighbours:
         """Yield what runs around *test* without being named by it."""
         index, module = self._index, self._index.module(test.scope)
         lineage = index.lineage(test.scope) if test.scope != module else []
-        folders = index.path(module).split("/")[:-1]
-        paths = ("/".join([*folders[:n], "conftest.py"]) for n in range(len(folders), -1, -1))
-        conftests = [index.offsets[index.files[path]] for path in paths if path in index.files]
-        for scope in (*lineage, module, *conftests):
+        for scope in (*lineage, module, *index.conftests(module)):
             for name, unit in index.members(scope).items():
                 facts, position = index.place(unit)
                 is_data = scope in lineage and index.kinds[unit] != FUNCTION

@@ -1,0 +1,151 @@
+"""Calls that do not fit the signature of their callee, when the change alters either."""
+
+import ast
+from collections.abc import Iterator
+from inspect import Parameter, Signature
+
+from critic_tui.checks.proofs.fault import Fault
+from critic_tui.checks.proofs.meaning import Meaning, Resolver
+from critic_tui.checks.proofs.scene import Scene
+from critic_tui.checks.proofs.sites import Site
+from critic_tui.code.statements import CLASS, FUNCTION
+from critic_tui.code.syntax import Function, last_part, named
+
+_TRANSPARENT = {"staticmethod", "classmethod", "abstractmethod", "override", "final"}
+
+
+def call_faults(scene: Scene) -> Iterator[Fault]:
+    resolver, former = Resolver(scene), _former_definitions(scene)
+    index, names = scene.index, set[str]()
+    for unit in former:
+        owner = index.owner(unit)
+        if owner is not None and index.short_name(unit) == "__init__":
+            names.update(map(index.short_name, [owner, *index.descendants(owner)]))
+        names.add(index.short_name(unit))
+    for site in scene.sites_naming(names) if names else ():
+        yield from _check(scene, resolver, site, former)
+    for site in scene.new_sites:
+        yield from _check(scene, resolver, site, None)
+
+
+def callee(scene: Scene, resolver: Resolver, site: Site) -> Meaning | None:
+    """Return the function that a call runs. A decorator may put another in its place."""
+    assert isinstance(site.node, ast.Call)
+    found = resolver.meaning(site.scope, site.node.func)
+    if found and scene.index.kinds[found.unit] == CLASS:
+        constructor = resolver.constructor(found.unit)
+        found = constructor._replace(is_sure=constructor.is_sure and found.is_sure) if constructor else None
+    if not found or scene.index.kinds[found.unit] != FUNCTION:
+        return None
+    is_bare = {*map(last_part, scene.index.decorators(found.unit))} <= _TRANSPARENT
+    return found._replace(is_sure=found.is_sure and is_bare)
+
+
+def _former_definitions(scene: Scene) -> dict[int, Function]:
+    """Return what each function with altered parameters was before."""
+    former: dict[int, Function] = {}
+    for file in scene.files:
+        for symbol in file.symbols:
+            if symbol.kind == FUNCTION and symbol.before and symbol.after:
+                old, new = (side.groups[symbol.name][-1].node for side in (file.old, file.new))
+                if (
+                    isinstance(old, Function)
+                    and isinstance(new, Function)
+                    and _shape(old) != _shape(new)
+                ):
+                    former |= dict.fromkeys(scene.project.units_of(symbol), old)
+    return former
+
+
+def _check(
+    scene: Scene, resolver: Resolver, site: Site, former: dict[int, Function] | None
+) -> Iterator[Fault]:
+    """Check a new call or, given the *former* definitions, an old call of one of them."""
+    call, index = site.node, scene.index
+    if not isinstance(call, ast.Call) or site.is_guarded:
+        return
+    guess = resolver.guess(site.scope, call.func)
+    if guess is None and former is not None and isinstance(call.func, ast.Attribute):
+        guess = _only_method(scene, site, call.func)
+    if guess is not None and index.kinds[guess] == CLASS:
+        guess = index.inherited(guess, "__init__")
+    if (
+        guess is None
+        or index.kinds[guess] != FUNCTION
+        or (former is not None and guess not in former)
+    ):
+        return
+    part = scene.part(guess)
+    if not part or not isinstance(part.node, Function):
+        return
+    # Making sure is slow, so it is left for calls that would not fit one way or the other.
+    is_method = index.owner(guess) is not None
+    if not _misfit(call, part.node, is_method) and not (
+        is_method and isinstance(call.func, ast.Attribute) and named(call.func.value)[:1].isupper()
+    ):
+        return
+    found = callee(scene, resolver, site) or Meaning(guess, False, is_method)
+    if found.unit != guess or not (problem := _misfit(call, part.node, found.on_instance)):
+        return
+    was_wrong = former is not None and _misfit(call, former[guess], found.on_instance)
+    if not was_wrong and (found.is_sure or former is not None):
+        span = index.span(guess)
+        reason = f"{problem}; it is defined at {span.path}:{part.node.lineno}"
+        yield site.fault(
+            "call-signature", f"Call does not fit `{span.name}`: {problem}", reason, found.is_sure
+        )
+
+
+def _only_method(scene: Scene, site: Site, function: ast.Attribute) -> int | None:
+    """Guess at a call on a receiver of unknown type, or on `super()`."""
+    index = scene.index
+    if isinstance(function.value, ast.Call) and named(function.value) == "super":
+        name = site.source.parts[site.scope.part.parent].name
+        cls = index.resolve(index.files[site.source.path], name)
+        above = [] if cls is None else index.lineage(cls)[1:]
+        return next((m for base in above if (m := index.members(base).get(function.attr))), None)
+    namesakes = index.defined_as.get(function.attr, ())
+    is_unique = (
+        len(namesakes) == 1 and index.owner(namesakes[0]) and not hasattr(dict, function.attr)
+    )
+    return namesakes[0] if is_unique else None
+
+
+def _misfit(call: ast.Call, function: Function, on_instance: bool) -> str | None:
+    """Return the complaint that Python would make of *call*."""
+    decorators = {*map(named, function.decorator_list)}
+    is_bound = "classmethod" in decorators or (on_instance and "staticmethod" not in decorators)
+    positional = [None] * (is_bound + sum(not isinstance(a, ast.Starred) for a in call.args))
+    keywords = {keyword.arg: None for keyword in call.keywords if keyword.arg}
+    is_open = len(positional) - is_bound + len(keywords) < len(call.args) + len(call.keywords)
+    try:
+        signature = Signature(_shape(function))
+        (signature.bind_partial if is_open else signature.bind)(*positional, **keywords)
+    except TypeError as error:
+        return str(error)
+    except ValueError:  # not a valid signature, which is a syntax error
+        return None
+    return None
+
+
+def _shape(function: Function) -> list[Parameter]:
+    arguments = function.args
+    ordered = [*arguments.posonlyargs, *arguments.args]
+    defaults = [*[None] * (len(ordered) - len(arguments.defaults)), *arguments.defaults]
+    kinds = [Parameter.POSITIONAL_ONLY] * len(arguments.posonlyargs) + [
+        Parameter.POSITIONAL_OR_KEYWORD
+    ] * len(arguments.args)
+    rows = [
+        *zip(ordered, kinds, defaults, strict=True),
+        (arguments.vararg, Parameter.VAR_POSITIONAL, None),
+        *(
+            (each, Parameter.KEYWORD_ONLY, default)
+            for each, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
+        ),
+        (arguments.kwarg, Parameter.VAR_KEYWORD, None),
+    ]
+    return [
+        Parameter(each.arg, kind, default=None if default else Parameter.empty)
+        for each, kind, default in rows
+        if each
+    ]

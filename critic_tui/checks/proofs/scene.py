@@ -1,0 +1,128 @@
+"""What the checks look at: the index for finding suspects, and parsed files for making sure."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from critic_tui.change.change import Change
+from critic_tui.change.paths import is_in_test_suite
+from critic_tui.checks.proofs.fault import Fault
+from critic_tui.checks.proofs.sites import Site, sites
+from critic_tui.code.source import Source
+from critic_tui.code.statements import IMPORT, Part
+from critic_tui.code.syntax import dotted, is_python
+from critic_tui.related.changed import ChangedFile
+from critic_tui.related.impact import Impact
+
+_MAX_FILES = 150  # that are parsed on account of one name
+
+
+class Scene:
+    def __init__(self, change: Change, impact: Impact) -> None:
+        self.head = change.head
+        self.impact = impact
+        self.project = impact.project
+        self.index = impact.project.index
+        self.files = impact.files
+        self._sources = {file.new.path: file.new for file in self.files}
+        self._rebound: dict[str, bool] = {}
+
+    def source(self, path: str) -> Source:
+        if path not in self._sources:
+            self._sources[path] = Source(self.head, path)
+        return self._sources[path]
+
+    def part(self, unit: int) -> Part | None:
+        """Return the syntax of *unit*, unless it is a ghost or its file is broken."""
+        span = self.index.span(unit)
+        same_name = self.source(span.path).groups.get(span.name, ())
+        return next((part for part in same_name if part.start == span.start), None)
+
+    def changed_names(self, file: ChangedFile) -> set[str]:
+        return {symbol.name for symbol in file.symbols}
+
+    @cached_property
+    def new_sites(self) -> list[Site]:
+        """The calls and imports that the change writes or edits, but not those that it moves."""
+        found = []
+        for file in self.files:
+            names = self.changed_names(file)
+            old, new = (
+                [
+                    site
+                    for site in sites(
+                        side, (p for p in side.parts if p.name in names or p.kind == IMPORT)
+                    )
+                    if isinstance(site.node, ast.Call | ast.Import | ast.ImportFrom)
+                ]
+                for side in (file.old, file.new)
+            )
+            known = {_outline(site) for site in old} if file.old.path == file.new.path else set()
+            found += [site for site in new if _outline(site) not in known and not file.old.error]
+        return found
+
+    def sites_naming(self, names: Iterable[str]) -> Iterator[Site]:
+        """Yield the sites of every part that mentions or imports one of *names*."""
+        index, wanted = self.index, {*names}
+        wanted |= {alias for name in wanted for alias in index.renamed_to.get(name, ())}
+        files = {file for name in wanted for file in index.mentioned_in.get(name, ())}
+        for file, facts in enumerate(index.facts):
+            modules = [*facts.stars, *facts.loads, *(m for m, _ in facts.imports.values())]
+            if not wanted.isdisjoint([*facts.imports, *re.split("[.:]", ".".join(modules))]):
+                files.add(file)
+        paths = [
+            index.paths[file] for file in sorted(files) if index.paths[file] in self.head.files
+        ]
+        paths = sorted(paths, key=is_in_test_suite)[: _MAX_FILES * 2]
+        self.head.preload(paths)
+        pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(wanted)))})\b")
+        for source in map(self.source, paths):
+            parts = (p for p in source.parts if pattern.search(source.own_text(p)))
+            yield from sites(source, parts)
+
+    def receivers(self, name: str) -> set[str]:
+        files = self.index.mentioned_in.get(name, ())
+        return {receiver for file in files for receiver in self.index.facts[file].uses[name]}
+
+    def is_rebound(self, name: str) -> bool:
+        """Whether anything might set an attribute of this name, as a mock or a patch does."""
+        if name not in self._rebound:
+            index = self.index
+            files = [
+                f for f in index.mentioned_in.get(name, ()) if index.paths[f] in self.head.files
+            ]
+            paths = [index.paths[file] for file in files][:_MAX_FILES]
+            self.head.preload(paths)
+            word = re.escape(name)
+            pattern = re.compile(
+                rf"\.{word}\b(?:\s*,[\w., ]*|\s*:[^=\n]+)?\s*=(?!=)"
+                rf"|(?:setattr|patch[\w.]*|setitem|__slots__\s*=\s*|__dict__)\s*[(\[][^)]{{0,300}}\b{word}\b"
+            )
+            self._rebound[name] = len(files) > _MAX_FILES or any(
+                pattern.search(self.head.read(path).decode(errors="replace")) for path in paths
+            )
+        return self._rebound[name]
+
+    def excused(self, fault: Fault) -> Fault:
+        """A Python file among the tests that nothing imports may be a sample of bad code."""
+        path, index = fault.path, self.index
+        is_sample = is_python(path) and is_in_test_suite(path) and path in index.files
+        if not is_sample or self.project.is_searched(path):
+            return fault
+        module = index.offsets[index.files[path]]
+        is_used = any(module in index.imported_modules(file) for file in range(len(index.paths)))
+        return fault if is_used else replace(fault, is_certain=False)
+
+
+def _outline(site: Site) -> object:
+    """Return all that decides whether a call fits or an import succeeds."""
+    node = site.node
+    if isinstance(node, ast.Call):
+        return (
+            dotted(node.func) or getattr(node.func, "attr", ""),
+            len(node.args),
+            *(k.arg for k in node.keywords),
+        )
+    return ast.dump(node)

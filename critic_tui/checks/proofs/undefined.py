@@ -1,0 +1,82 @@
+"""Names that the change leaves undefined, found by pyflakes."""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from critic_tui.checks.proofs.fault import Fault
+from critic_tui.checks.proofs.scene import Scene
+from critic_tui.checks.proofs.sites import Site, sites
+from critic_tui.code.facts import REFLECTION
+from critic_tui.code.mentions import BARE
+from critic_tui.code.source import Source
+from critic_tui.code.statements import NAMELESS
+from critic_tui.related.changed import ChangedFile
+
+# Built into interpreters that may be newer than ours.
+_NEWER_BUILT_INS = ["PythonFinalizationError", "ImportCycleError", "frozendict", "sentinel"]
+_TYPE_PARAMETERS = re.compile(r"\b(?:def|class|type) +\w+ *\[([^\0]{1,1000}?)\] *[(:=]")
+_SILENCED = re.compile(r"#\s*(?:noqa(?!:)|noqa:.*F821|type: *ignore|pylint: *disable.*undefined)")
+Place = tuple[int, int]
+
+
+def undefined_faults(scene: Scene) -> Iterator[Fault]:
+    for file in scene.files:
+        if file.new.exists and not (file.new.error or file.old.error):
+            yield from _in_file(scene, file)
+
+
+def _in_file(scene: Scene, file: ChangedFile) -> Iterator[Fault]:
+    facts = scene.index.facts[scene.index.files[file.new.path]]
+    kept = scene.changed_names(file)
+    gone = {name for name in kept if file.old.bindings(name) and not file.new.bindings(name)}
+    if gone or NAMELESS in kept or file.old.rebound - file.new.rebound:
+        kept = {*file.new.groups}
+    if not (found := _undefined(file.new, kept)):
+        return
+    # The whole of the base: a name that was undefined anywhere in it comes from somewhere else.
+    already = {*_undefined(file.old, {*file.old.groups}).values()}
+    is_reflective = any(BARE in facts.uses.get(name, ()) for name in REFLECTION - {"setattr"})
+    for site in sites(file.new, file.new.parts):
+        node = site.node
+        if not isinstance(node, ast.Name) or (node.lineno, node.col_offset) not in found:
+            continue
+        is_injected = "builtins" in scene.receivers(node.id)
+        if (
+            node.id in already
+            or node.id in file.new.rebound
+            or is_injected
+            or _SILENCED.search(file.new.lines[node.lineno - 1])
+        ):
+            continue
+        was = "is removed by this change" if node.id in gone else "is not defined here"
+        is_certain = not is_reflective and _always_raises(scene, site, node.id)
+        yield site.fault(
+            "undefined-name", f"Undefined name `{node.id}`", f"`{node.id}` {was}", is_certain
+        )
+
+
+def _always_raises(scene: Scene, site: Site, name: str) -> bool:
+    if site.is_annotation or site.is_guarded:
+        return False
+    # An earlier round of a loop, or a branch that pyflakes follows too literally, may bind it.
+    is_bound = name in site.locals or bool(site.source.bindings(name))
+    return not is_bound or not (
+        site.is_in_loop or re.search(rf"\b(?:del|as) +{name}\b", site.source.text)
+    )
+
+
+def _undefined(source: Source, kept: set[str]) -> dict[Place, str]:
+    from pyflakes import checker, messages
+
+    generic = re.findall(r"\w+", " ".join(_TYPE_PARAMETERS.findall(source.text)))
+    try:
+        tree = source.pruned(kept.__contains__)
+        report = checker.Checker(tree, source.path, [*_NEWER_BUILT_INS, *generic]).messages
+    except Exception:  # too deep for it, or syntax that it does not know: nothing is proved
+        return {}
+    return {
+        (message.lineno, message.col): message.message_args[0]
+        for message in report
+        if isinstance(message, messages.UndefinedName)
+    }
