@@ -47,6 +47,7 @@ class Outcome:
     line: int | None = None
     output: str = ""  # of a real run
     unconfirmed: bool = False  # a second look was due, and did not happen
+    pending: bool = False  # an answer, or a better one, is on its way
     evidence_key: str = ""  # changes whenever anything that the critic was shown does
     dismissed: str | None = None  # the reason given for setting this prediction aside
 
@@ -62,6 +63,37 @@ class Finding:
     evidence: str
     rule: str = ""  # the kind of machine check, such as "undefined-name"
     dismissed: str | None = None  # the reason given for setting it aside
+
+    @property
+    def blocks(self) -> bool:
+        return self.severity == "required" and self.dismissed is None
+
+    @property
+    def place(self) -> str:
+        return place_of(self.path, self.line) or "the change"
+
+
+@dataclass(frozen=True, slots=True)
+class CheckResult:
+    """How one `--check` command ended."""
+
+    command: str
+    passed: bool | None = None  # None while it runs
+    ending: str = ""
+    output: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    state: Literal["pending", "done", "unavailable"]
+    summary: str = ""  # or why it is unavailable
+    round: int = 1
+    repeated: tuple[str, ...] = ()  # ids that were required in the round before too
+    left_out: tuple[str, ...] = ()  # parts of the change that did not fit
+
+
+def place_of(path: str | None, line: int | None) -> str:
+    return f"{path}:{line}" if path and line else path or ""
 
 
 def finding_id(*parts: str) -> str:

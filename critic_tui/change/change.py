@@ -22,6 +22,7 @@ class Change:
     head_commit: str | None = None  # the last commit that the change includes, if it has any
     strays: list[str] = field(default_factory=list)  # untracked, and not source
     on_disk: bool = False  # head is the work tree, so tests can run in place
+    ref: str = "HEAD"  # what the user named as head, or the patch's name
 
     @property
     def repository(self) -> Repository:
@@ -36,6 +37,13 @@ class Change:
         """Why each withheld file is withheld."""
         strays = dict.fromkeys(self.strays, "untracked")
         return {file.path: file.omitted for file in self.files if file.omitted} | strays
+
+    @cached_property
+    def line_of_work(self) -> str:
+        """The name that stays while the content changes: a branch's, or a patch's."""
+        if self.kind == "patch":
+            return f"patch {self.ref}"
+        return self.repository.branch(self.ref) or self.ref
 
     @cached_property
     def fingerprint(self) -> str:

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -116,7 +117,7 @@ def _copies_a_secret(base: Snapshot, head: Snapshot, path: str) -> bool:
     return any(is_secret(other) for other, content in base.files.items() if content == blob)
 
 
-def find_hunks(old: list[str], new: list[str]) -> tuple[Hunk, ...]:
+def find_hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[Hunk, ...]:
     # Matching is quadratic at worst, so the equal ends are set aside first.
     start = _equal_opening(old, new)
     tail = _equal_opening(old[start:][::-1], new[start:][::-1])
@@ -131,7 +132,7 @@ def find_hunks(old: list[str], new: list[str]) -> tuple[Hunk, ...]:
     )
 
 
-def _equal_opening(old: list[str], new: list[str]) -> int:
+def _equal_opening(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
     unequal = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
     return next(unequal, min(len(old), len(new)))
 

@@ -41,7 +41,9 @@ def load_change(selection: Selection, repository: Repository | None = None) -> C
     since = f"since {selection.base}" if selection.base else "against HEAD"
     if selection.head:
         head = Snapshot.of_commit(repository, tip)
-        return Change(base, head, "branch", f"{selection.head} {since}", start, tip)
+        return Change(
+            base, head, "branch", f"{selection.head} {since}", start, tip, ref=selection.head
+        )
     if selection.staged:
         head, strays = local.staged(repository, tip), list[str]()
     else:
@@ -54,6 +56,13 @@ def load_change(selection: Selection, repository: Repository | None = None) -> C
     return change
 
 
+def load_history(repository: Repository, ref: str) -> Change:
+    """Return all that *ref* holds, as a change from nothing."""
+    tip = repository.commit(ref)
+    head = Snapshot.of_commit(repository, tip)
+    return Change(Snapshot(repository), head, "branch", f"all of {ref}", None, tip, ref=ref)
+
+
 def _load_patch(repository: Repository, name: str, onto: str | None) -> Change:
     commit = repository.commit(onto) if onto else repository.find_commit("HEAD")
     base = Snapshot.of_commit(repository, commit)
@@ -62,7 +71,7 @@ def _load_patch(repository: Repository, name: str, onto: str | None) -> Change:
     else:
         patch = read_input(Path(name), "patch")
     head = apply_patch(base, commit, patch, name)
-    return Change(base, head, "patch", f"{name} on {onto or 'HEAD'}", commit)
+    return Change(base, head, "patch", f"{name} on {onto or 'HEAD'}", commit, ref=name)
 
 
 def _leave_out_merged_work(base: Snapshot, head: Snapshot) -> None:

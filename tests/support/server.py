@@ -1,0 +1,217 @@
+"""A strict, scripted Messages server on loopback. It shows plumbing, never accuracy."""
+
+import json
+import re
+import threading
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support.api_rules import PromptCache, Rejected, signature, validate
+
+KEY = "dummy-key-for-loopback"
+
+
+@dataclass
+class Say:
+    """One scripted reply: an answer, prose, tool calls, or a fault."""
+
+    answer: object = None
+    calls: list = field(default_factory=list)  # of (tool, arguments)
+    stop: str | None = None
+    first_event: float = 0.0
+    seconds: float = 0.0
+    output_tokens: int = 100
+    status: int = 200
+    error: dict = field(default_factory=dict)
+    headers: dict = field(default_factory=dict)
+    breaks: str | None = None  # "error", "early", "drop", "hang" or "html"
+
+
+def passes(confidence=97, **more):
+    return Say({"explanation": "It holds.", "verdict": "pass", "confidence": confidence}, **more)
+
+
+def fails(path=None, line=None, confidence=95, explanation="It gets another value.", **more):
+    answer = {"explanation": explanation, "verdict": "fail", "confidence": confidence}
+    return Say(answer | {"cause_path": path, "cause_line": line}, **more)
+
+
+def reviews(*findings, verdict=None, **more):
+    is_required = any(finding["severity"] == "required" for finding in findings)
+    verdict = verdict or ("fix" if is_required else "pass")
+    return Say({"summary": "I tried.", "findings": list(findings), "verdict": verdict}, **more)
+
+
+def objection(evidence, path, title="It is wrong.", severity="required", **more):
+    return {"title": title, "evidence": evidence, "path": path, "severity": severity} | more
+
+
+def refuses(status, kind, message="no", headers=None, **details):
+    error = {"type": kind, "message": message} | ({"details": details} if details else {})
+    return Say(status=status, error=error, headers=headers or {})
+
+
+@dataclass
+class Call:
+    path: str
+    headers: dict
+    body: dict
+    at: float = field(default_factory=time.monotonic)
+    usage: dict = field(default_factory=dict)
+
+    @property
+    def kind(self):
+        fields = self.body["output_config"]["format"]["schema"]["properties"]
+        if "confidence" not in fields:
+            return "review" if "findings" in fields else "ping"
+        return "second" if "tools" in self.body else "first"
+
+    @property
+    def blocks(self):
+        return [block["text"] for block in self.body["messages"][0]["content"]]
+
+    @property
+    def text(self):
+        return "\n".join(self.blocks)
+
+    @property
+    def test(self):
+        found = re.search(r"^Test id: (.*)", self.blocks[-1], re.MULTILINE)
+        return found[1] if found else ""
+
+    @property
+    def turn(self):
+        return len(self.body["messages"]) // 2
+
+    @property
+    def results(self):
+        return [b for b in self.body["messages"][-1]["content"] if b["type"] == "tool_result"]
+
+
+def approve_all(call):
+    return {"review": reviews(), "ping": Say({"ok": True})}.get(call.kind) or passes()
+
+
+class Server(ThreadingHTTPServer):
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        self.script = approve_all  # takes a Call; None falls back on approval
+        self.calls, self.rejected = [], []
+        self.cache = PromptCache()
+        self.in_flight = self.most_in_flight = 0
+        self.lock, self.closing = threading.Lock(), threading.Event()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def of(self, kind):
+        return [call for call in self.calls if call.kind == kind]
+
+    @property
+    def everything_sent(self):
+        return json.dumps([call.body for call in self.calls], ensure_ascii=False)
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+    def do_POST(self):
+        server = self.server
+        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if named := re.search(r"/models/([^/:]+):", self.path):  # Vertex names it in the path
+            body = {k: v for k, v in body.items() if k != "anthropic_version"} | {"model": named[1]}
+        call = Call(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
+        with server.lock:
+            server.calls.append(call)
+            server.in_flight += 1
+            server.most_in_flight = max(server.most_in_flight, server.in_flight)
+        try:
+            validate(body)
+            say = server.script(call) or approve_all(call)
+        except Rejected as problem:
+            server.rejected.append(str(problem))
+            say = refuses(400, "invalid_request_error", str(problem))
+        with suppress(OSError):
+            self._answer(call, say)
+        with server.lock:
+            server.in_flight -= 1
+
+    def _answer(self, call, say):
+        if say.breaks == "hang":
+            self.server.closing.wait(60)
+        elif say.breaks == "html":
+            self._whole(200, "text/html", "<h1>Sign in to the guest network</h1>", {})
+        elif say.status != 200:
+            body = json.dumps({"type": "error", "error": say.error})
+            self._whole(say.status, "application/json", body, say.headers)
+        else:
+            self._stream(call, say)
+
+    def _whole(self, status, kind, text, headers):
+        self._begin(status, {"content-type": kind, "content-length": len(text.encode()), **headers})
+        self.wfile.write(text.encode())
+
+    def _begin(self, status, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def _event(self, kind, **data):
+        chunk = f"event: {kind}\ndata: {json.dumps({'type': kind, **data})}\n\n".encode()
+        self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+
+    def _stream(self, call, say):
+        server = self.server
+        call.usage, entries = server.cache.usage(call.body)
+        server.closing.wait(say.first_event)
+        server.cache.publish(entries)
+        self._begin(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
+        message = {"id": "msg_1", "type": "message", "role": "assistant", "content": []}
+        usage = call.usage | {"output_tokens": 1}
+        self._event(
+            "message_start", message=message | {"model": call.body["model"], "usage": usage}
+        )
+        server.closing.wait(max(0, say.seconds - say.first_event))
+        for index, (start, deltas) in enumerate(_blocks(call, say)):
+            self._event("content_block_start", index=index, content_block=start)
+            for delta in deltas:
+                self._event("content_block_delta", index=index, delta=delta)
+            self._event("content_block_stop", index=index)
+        if say.breaks == "drop":
+            self.close_connection = True
+            return
+        if say.breaks == "error":
+            self._event("error", error={"type": "overloaded_error", "message": "Overloaded"})
+        elif say.breaks != "early":
+            stop = say.stop or ("tool_use" if say.calls else "end_turn")
+            call.usage["output_tokens"] = min(say.output_tokens, call.body["max_tokens"])
+            used = {"output_tokens": call.usage["output_tokens"]}
+            self._event("message_delta", delta={"stop_reason": stop}, usage=used)
+            self._event("message_stop")
+        self.wfile.write(b"0\r\n\r\n")
+
+
+def _blocks(call, say):
+    signed = {"type": "signature_delta", "signature": signature(call.body)}
+    yield {"type": "thinking", "thinking": "", "signature": ""}, [signed]
+    if say.answer is not None:
+        text = say.answer if isinstance(say.answer, str) else json.dumps(say.answer)
+        halves = text[: len(text) // 2], text[len(text) // 2 :]
+        yield {"type": "text", "text": ""}, [{"type": "text_delta", "text": h} for h in halves]
+    for number, (name, arguments) in enumerate(say.calls):
+        start = {"type": "tool_use", "id": f"toolu_{call.turn}_{number}", "name": name, "input": {}}
+        yield start, [{"type": "input_json_delta", "partial_json": json.dumps(arguments)}]
