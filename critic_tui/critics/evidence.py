@@ -1,0 +1,183 @@
+"""What a critic is shown about one test, in the order in which critics need it."""
+
+import posixpath
+from dataclasses import dataclass
+
+from critic_tui.change.change import Change
+from critic_tui.change.diff import TOO_LARGE, UNDECODABLE
+from critic_tui.critics.excerpts import Excerpts, Sources, left_out
+from critic_tui.critics.parts import FileParts, Part, numbered
+from critic_tui.model.fence import fenced
+from critic_tui.model.messages import Unavailable, count_tokens
+from critic_tui.model.tools import Toolbox
+from critic_tui.related.changed import ChangedSymbol
+from critic_tui.related.impact import Impact
+from critic_tui.related.surroundings import Surroundings
+from critic_tui.results import RelatedTest, Span, digest
+
+# Shares of `evidence_tokens`. What is shared is paid for once; the rest, once a test.
+_WHOLE_CHANGE, _MODULES, _CALLEES, _OWN = 1 / 2, 1 / 8, 1 / 10, 1 / 17
+_PATH_SHARE_OF_OWN = 0.6
+
+
+@dataclass(frozen=True)
+class Dossier:
+    """The blocks of one request. Nothing in them says how the change was named."""
+
+    shared: str
+    context: str
+    test: str
+    source: str  # the test's own text
+    has_path: bool  # every step from the test to the change is quoted
+
+    @property
+    def blocks(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.shared, self.context, self.test)))
+
+    @property
+    def key(self) -> str:
+        return digest(*self.blocks)[:16]
+
+
+class Evidence:
+    def __init__(self, change: Change, impact: Impact, toolbox: Toolbox, tokens: int) -> None:
+        self._change, self._impact, self._tokens = change, impact, tokens
+        self._sources = Sources(toolbox)
+        # Lock files and the like are not named: they differ between the work tree and the index.
+        self._files = [FileParts(file) for file in change.files if not file.omitted]
+        # An edited test is shown to its own critic alone, so the others' answers stay valid.
+        self._parts = [part for file in self._files for part in file.parts if not part.is_test]
+        self._is_small = sum(part.tokens for part in self._parts) <= tokens * _WHOLE_CHANGE
+        self._shared: dict[tuple[Part, ...], tuple[str, list[Span]]] = {}
+        self._surroundings: dict[str, Surroundings] = {}
+
+    def prepare(self, tests: list[RelatedTest]) -> None:
+        """Read in one go the files that these tests' dossiers quote."""
+        spans = [span for symbol in self._impact.changed for span in self._impact.callees(symbol)]
+        for test in tests:
+            around = self._around(test)
+            spans += [test.span, *around.path, *around.inherited, *around.support]
+        self._change.head.preload({span.path for span in spans} & self._change.head.files.keys())
+
+    def dossier(self, test: RelatedTest, must_pass: bool) -> Dossier:
+        """Raise `Unavailable` if the test and its own part of the change do not fit."""
+        around, span = self._around(test), test.span
+        lines = self._sources.lines(span.path)
+        if not lines:
+            raise Unavailable(f"{span.path} is withheld from models. Run the test instead.")
+        quoted = self._sources.quote(span, range(span.start, span.end + 1))
+        parts = self._parts_for(around, self._tokens - count_tokens(quoted))
+        shared, callees = self._shared_block(parts)
+
+        own = Excerpts(self._sources, int(self._tokens * _OWN), parts)
+        own.quoted += [span, *callees]
+        own.add_path(around.path, int(own.room * _PATH_SHARE_OF_OWN))
+        for needed in (*around.inherited, *around.support):
+            own.add(needed)
+        if context := own.render():
+            context = f"Code that the test goes through or relies on:\n{fenced('code', context)}"
+        has_path = bool(around.path) and all(map(own.shows, around.path))
+        source = "\n".join(lines[span.start - 1 : span.end])
+        question = self._test_block(test, quoted, must_pass, shared)
+        return Dossier(shared, context, question, source, has_path)
+
+    def _around(self, test: RelatedTest) -> Surroundings:
+        if test.id not in self._surroundings:
+            self._surroundings[test.id] = self._impact.surroundings(test.id)
+        return self._surroundings[test.id]
+
+    def _parts_for(self, around: Surroundings, room: int) -> tuple[Part, ...]:
+        reached = [symbol for symbol in self._impact.changed if symbol.id in around.reached]
+        for symbol in reached:
+            if (reason := self._change.omitted.get(symbol.path)) in (TOO_LARGE, UNDECODABLE):
+                raise Unavailable(f"It reaches {symbol.path}, which is {reason}. Run it instead.")
+        chosen = {p for p in self._parts if self._is_small or _shows_any(p, reached)}
+        room -= sum(part.tokens for part in chosen)
+        if room < 0:
+            raise Unavailable(
+                f"The test and its part of the change need more than {self._tokens:,} tokens. "
+                "Split the change, raise evidence_tokens, or use --run."
+            )
+        # No chain leads to data files, and a test that only shares words has no chain at all.
+        room = min(room, int(self._tokens * _WHOLE_CHANGE))
+        for part in self._parts:
+            if part not in chosen and not (reached and part.name) and part.tokens <= room:
+                chosen.add(part)
+                room -= part.tokens
+        if self._parts and not chosen:
+            raise Unavailable("No part of the change fits. Raise evidence_tokens, or use --run.")
+        return tuple(part for part in self._parts if part in chosen)
+
+    def _shared_block(self, parts: tuple[Part, ...]) -> tuple[str, list[Span]]:
+        if parts not in self._shared:
+            chosen = set(parts)
+            files = [(file, [p for p in file.parts if p in chosen]) for file in self._files]
+            texts = [file.render(own) for file, own in files if own or not file.parts]
+            if others := [part.label for part in self._parts if part not in chosen]:
+                texts.append(f"These changed too. {left_out(others)}")
+            change = "\n\n".join(texts) or "Only tests changed."
+            sections = [f"The change:\n{fenced('change', change)}"]
+            if modules := self._modules([file for file, own in files if own]):
+                sections.append(f"What the changed modules import and define:\n{modules}")
+            callees = Excerpts(self._sources, int(self._tokens * _CALLEES), parts)
+            for symbol in self._impact.changed:
+                if any(_shows_any(part, [symbol]) for part in parts):
+                    for span in self._impact.callees(symbol):
+                        callees.add(span)
+            if text := callees.render():
+                sections.append(f"What the changed lines use:\n{fenced('code', text)}")
+            self._shared[parts] = "\n\n".join(sections), callees.quoted
+        return self._shared[parts]
+
+    def _modules(self, files: list[FileParts]) -> str:
+        room, texts, skipped = self._tokens * _MODULES, [], []
+        for file in files:
+            if text := _module_summary(file):
+                if count_tokens(text) <= room:
+                    room -= count_tokens(text)
+                    texts.append(text)
+                else:
+                    skipped.append(file.file.path)
+        texts += [left_out(skipped)] if skipped else []
+        return fenced("code", "\n\n".join(texts)) if texts else ""
+
+    def _test_block(self, test: RelatedTest, quoted: str, must_pass: bool, shared: str) -> str:
+        facts = ["The change neither adds nor edits this test."]
+        if test.edited:
+            facts = ["The change adds or edits this test, so it may never have passed."]
+        elif must_pass:
+            facts = ["The change is meant to make this test pass; it may have failed before."]
+        if test.generated:
+            facts.append("This code makes its tests at run time. It fails if any of them does.")
+        # Only names that the prompt already holds, so that nothing new is given away.
+        names = {posixpath.basename(path) for path in self._change.omitted}
+        if named := sorted(name for name in names if name and (name in quoted or name in shared)):
+            listed = fenced("files", "\n".join(named))
+            facts.append(f"These files are part of the change, but are withheld:\n{listed}\n")
+        shown = fenced("test", f"Test id: {test.id}\n{quoted}")
+        return f"The test:\n{shown}\n{' '.join(facts)} Does it pass after the change?"
+
+
+def _shows_any(part: Part, symbols: list[ChangedSymbol]) -> bool:
+    return any(
+        symbol.path == part.path and part.overlaps(symbol.after, symbol.before)
+        for symbol in symbols
+    )
+
+
+def _module_summary(file: FileParts) -> str:
+    """The imports, the headers of changed classes, and the names that the module defines."""
+    outline = file.outline
+    classes = {part.name.rpartition(".")[0] for part in file.parts} - {""}
+    spans = [*outline.imports, *(piece for piece in outline.pieces if piece.name in classes)]
+    numbers = [number for span in spans for number in range(span.start, span.end + 1)]
+    names = {
+        span.name: None
+        for span in outline.definitions
+        if span.name.rpartition(".")[0] in {"", *classes}
+        and span.name.rpartition(".")[2].isidentifier()
+    }
+    if not (numbers or names):
+        return ""
+    imports = numbered(file.file.new_lines, numbers) or "(no imports)"
+    return f"File {file.file.path}\n{imports}\nDefines: {', '.join(names)}"

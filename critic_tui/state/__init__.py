@@ -1,0 +1,1 @@
+"""What users cannot rebuild: dismissals, rounds of review, and how predictions turned out."""
