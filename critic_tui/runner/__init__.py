@@ -1,0 +1,1 @@
+"""The only code that executes anything of the project's."""

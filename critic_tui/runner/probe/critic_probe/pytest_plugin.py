@@ -1,0 +1,73 @@
+"""Selects the wanted tests, since pytest gives up on all if one id is unknown, and reports each."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from . import CONFIG, relative, report
+
+_LONGEST_OUTPUT = 20_000
+
+
+def pytest_configure(config: Any) -> None:
+    # Tests that start a pytest of their own, elsewhere, get none of this.
+    if "events" in CONFIG and relative(Path.cwd()) == CONFIG["folder"]:
+        config.pluginmanager.register(_Probe(config))
+
+
+class _Probe:
+    def __init__(self, config: Any) -> None:
+        self._rootdir = Path(str(config.rootdir))
+        self._wanted = set(json.loads(Path(CONFIG["wanted"]).read_text()))
+
+    def _id(self, node: str) -> str:
+        file, mark, names = node.partition("::")
+        return relative(self._rootdir / file) + mark + names.partition("[")[0]
+
+    def _is_wanted(self, test: str) -> bool:
+        names = test.split("::")
+        return any("::".join(names[: n + 1]) in self._wanted for n in range(len(names)))
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        items[:] = [item for item in items if self._is_wanted(self._id(item.nodeid))]
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        report("collected", counts=Counter(self._id(item.nodeid) for item in session.items))
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed:
+            self._send("uncollected", report)
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        report("started", test=self._id(nodeid), item=nodeid)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if not report.passed or report.when == "call":
+            self._send("result", report)
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        report("finished", test=self._id(nodeid), item=nodeid)
+
+    def _send(self, event: str, result: Any) -> None:
+        status = "pass" if result.passed else "fail" if result.failed else "skipped"
+        crash = getattr(result.longrepr, "reprcrash", None)
+        output = str(result.longrepr or "")
+        message = crash.message if crash else output.strip().rpartition("\n")[2]
+        if status == "skipped":
+            is_skip = isinstance(result.longrepr, tuple)
+            message = result.longrepr[2] if is_skip else "Expected to fail."
+        captured = (f"--- {title}\n{text}" for title, text in result.sections)
+        report(
+            event,
+            test=self._id(result.nodeid),
+            item=result.nodeid,
+            status=status,
+            message=re.sub(r"^E\s+", "", message),
+            output="\n".join([output, *captured])[-_LONGEST_OUTPUT:] if result.failed else "",
+            path=relative(crash.path) if crash else None,
+            line=crash.lineno if crash else None,
+        )

@@ -1,0 +1,105 @@
+"""A folder that holds a snapshot's files, and the environment in which to run them."""
+
+import asyncio
+import os
+import posixpath
+import shutil
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from critic_tui.change.snapshot import SUBMODULE, Snapshot
+from critic_tui.errors import UsageError
+
+# Git's own variables would point the tests' git commands at the user's index.
+_WITHHELD_VARIABLES = (
+    "ANTHROPIC_", "CLAUDE", "CRITIC_", "OPENAI_API", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE",
+    "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY", "GIT_CONFIG_PARAMETERS",
+    "AWS_ACCESS_KEY", "AWS_SECRET", "AWS_SESSION", "AWS_BEARER", "AWS_PROFILE", "AWS_WEB_IDENTITY",
+    "AWS_CONTAINER_", "GOOGLE_APPLICATION_CREDENTIALS", "AZURE_CLIENT_SECRET", "AZURE_API_KEY",
+)  # fmt: skip
+_BUILT_FILES = (".py", ".so", ".pyd", ".dylib", ".mo", ".env")
+_INSTALLED_FOLDERS = ("node_modules/", ".egg-info/")
+
+
+class Workspace:
+    """The work tree itself, or a temporary export that is made at first use."""
+
+    def __init__(self, snapshot: Snapshot, on_disk: bool) -> None:
+        self.snapshot, self.on_disk = snapshot, on_disk
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._root = snapshot.repository.root.resolve() if on_disk else None
+        self._exporting = asyncio.Lock()
+
+    async def root(self) -> Path:
+        async with self._exporting:
+            if self._root is None:
+                self._scratch = tempfile.TemporaryDirectory(
+                    prefix="critic-", ignore_cleanup_errors=True
+                )
+                root = Path(self._scratch.name, self.snapshot.repository.root.name).resolve()
+                try:
+                    await asyncio.to_thread(_export, self.snapshot, root)
+                except OSError as error:
+                    raise UsageError(
+                        f"cannot export the files to run: {error}. Free some space, or set TMPDIR."
+                    ) from error
+                self._root = root
+            return self._root
+
+    def close(self) -> None:
+        if self._scratch:
+            self._scratch.cleanup()
+
+    @property
+    def work_trees(self) -> list[Path]:
+        """Where an editable install or a virtual environment of this project may be."""
+        repository = self.snapshot.repository
+        main = [repository.common_dir.parent] if repository.common_dir.name == ".git" else []
+        return [*dict.fromkeys(path.resolve() for path in (repository.root, *main))]
+
+    def python(self, chosen: str | None) -> str:
+        """Return the project's interpreter."""
+        if chosen:
+            return str(self.work_trees[0] / Path(chosen).expanduser()) if "/" in chosen else chosen
+        folders = [tree / name for tree in self.work_trees for name in (".venv", "venv")]
+        active = (os.environ.get(name) for name in ("VIRTUAL_ENV", "CONDA_PREFIX"))
+        for folder in (*folders, *map(Path, filter(None, active))):
+            if (python := folder / "bin" / "python").exists():
+                return str(python)
+        return shutil.which("python") or shutil.which("python3") or sys.executable
+
+
+def clean_environment() -> dict[str, str]:
+    kept = {k: v for k, v in os.environ.items() if not k.startswith(_WITHHELD_VARIABLES)}
+    return kept | {"PYTHONDONTWRITEBYTECODE": "1"}
+
+
+def _export(snapshot: Snapshot, root: Path) -> None:
+    def place(path: str) -> Path:
+        target = root / path
+        if ".git" in path.lower().split("/") or not target.resolve().is_relative_to(root):
+            raise UsageError(f"the path {path} leaves the project. Remove it from the change.")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return target
+
+    repository = snapshot.repository
+    root.mkdir()
+    for path, content in snapshot.read_many(snapshot.files):
+        (target := place(path)).write_bytes(content)
+        if path in snapshot.executable:
+            target.chmod(0o755)
+    # Compiled modules and the like are ignored by git, yet nothing imports without them.
+    ignored = "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"
+    for path in repository.records(*ignored):
+        if (root / posixpath.dirname(path.rstrip("/"))).is_dir() and not (root / path).exists():
+            with suppress(OSError):
+                if path.endswith(_BUILT_FILES):
+                    shutil.copy(repository.root / path, root / path)
+                elif path.endswith(_INSTALLED_FOLDERS):
+                    (root / path).symlink_to(repository.root / path)
+    for path, (mode, _) in snapshot.links.items():
+        is_submodule = mode == SUBMODULE
+        goal = repository.root / path if is_submodule else os.fsdecode(snapshot.read(path))
+        place(path).symlink_to(goal)
