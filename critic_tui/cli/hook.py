@@ -1,0 +1,85 @@
+"""`critic hook`: installs the git hook, and is what the hooks run."""
+
+import os
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import click
+
+from critic_tui.cli.check import run_and_report
+from critic_tui.cli.options import Options, directory_option, job_options, load_job
+
+_COMMIT_DEADLINE = 45.0  # pre-commit hides unstaged work meanwhile
+
+
+@click.group()
+def hook() -> None:
+    """Install, remove or run git hooks."""
+
+
+@hook.command()
+@directory_option
+@click.option("--no-model", is_flag=True, help="Install a hook that only ranks and proves.")
+def install(directory: Path, no_model: bool) -> None:
+    """Install the pre-commit git hook. A hook that is already there keeps running, first."""
+    from critic_tui.cli.git_hook import GitHook
+
+    click.echo(GitHook(directory).install(["--no-model"] if no_model else []))
+
+
+@hook.command()
+@directory_option
+def uninstall(directory: Path) -> None:
+    """Remove the git hook, and put back the one that was there before."""
+    from critic_tui.cli.git_hook import GitHook
+
+    click.echo(GitHook(directory).uninstall())
+
+
+@hook.command("pre-commit")
+@job_options
+def pre_commit(**options: Any) -> None:
+    """Judge the staged change, without the reviewer and within 45 seconds."""
+    options |= _pushed_range() or {"staged": True}
+    job = load_job(options | {"no_review": True})
+    settings = replace(job.settings, deadline=job.settings.deadline or _COMMIT_DEADLINE)
+    code = run_and_report(replace(job, settings=settings), options, brief=True)
+    _finish(code, "commit", "critic-offline" if options["no_model"] else "critic")
+
+
+@hook.command("pre-push")
+@job_options
+def pre_push(**options: Any) -> None:
+    """Judge and review the pushed commits. It takes the range from pre-commit."""
+    from critic_tui.change.repository import Repository
+    from critic_tui.change.selection import load_history
+
+    pushed = _pushed_range()
+    change = None
+    if not pushed:  # a first push: there is no commit to start from
+        head = os.environ.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
+        change = load_history(Repository(options["directory"]), head)
+    code = run_and_report(load_job(options | pushed, change), options | pushed, brief=True)
+    _finish(code, "push", "critic-review")
+
+
+def _pushed_range() -> Options:
+    from critic_tui.change.repository import Repository
+
+    base, head = (os.environ.get(f"PRE_COMMIT_{end}_REF") for end in ("FROM", "TO"))
+    if not (base and head):
+        return {}
+    # Rounds of review follow the branch, so use its name where it is that very commit.
+    branch = os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
+    is_branch = branch and Repository(Path()).find_commit(branch) == head
+    return {"base": base, "head": branch if is_branch else head}
+
+
+def _finish(code: int, action: str, hook_id: str) -> None:
+    if code:
+        in_framework = os.environ.get("PRE_COMMIT")
+        skip = f"SKIP={hook_id} git {action}" if in_framework else f"git {action} --no-verify"
+        click.echo(f"To {action} anyway: {skip}")
+    sys.exit(code)

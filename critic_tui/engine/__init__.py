@@ -1,0 +1,1 @@
+"""Runs the steps and emits typed events, whose fold is a `Report`."""

@@ -1,0 +1,90 @@
+"""One run on one change, for any front end."""
+
+from typing import TYPE_CHECKING
+
+from critic_tui import events
+from critic_tui.engine.analysis import Analysis
+from critic_tui.engine.job import Emit, Job
+from critic_tui.report import Report
+from critic_tui.results import Outcome, Source
+from critic_tui.state import track_record
+from critic_tui.state.store import StateError
+
+if TYPE_CHECKING:
+    from critic_tui.engine.live import Live, Request
+    from critic_tui.model.link import Links
+
+
+class Engine:
+    """`analyse` and `plan` block, and may run in a thread. Events come from the calling thread.
+
+    A run with no model and nothing to execute never imports the live steps.
+    """
+
+    def __init__(self, job: Job, listener: Emit | None = None) -> None:
+        self.job, self._listener = job, listener
+        self.report = Report()
+
+    def emit(self, event: events.Event) -> None:
+        self.report.apply(event)
+        if self._listener:
+            self._listener(event)
+
+    def analyse(self) -> None:
+        self.analysis = Analysis(self.job, self.emit)
+        self.analysis.check()
+
+    def plan(self, links: "Links") -> "Live":
+        from critic_tui.engine.live import Live
+
+        live = Live(self.analysis, self.emit, links)
+        live.prepare()
+        return live
+
+    def preview(self) -> "tuple[list[Request], dict[str, str]]":
+        """Return the first request of each conversation, and what would not be asked, with why."""
+        from critic_tui.engine.live import Live
+        from critic_tui.model.link import Links
+
+        return Live(self.analysis, self.emit, Links(self.job.settings)).preview()
+
+    def run(self) -> Report:
+        """Do all of the job."""
+        job = self.job
+        self.analyse()
+        has_work = self.report.files or self.report.tests
+        if has_work and (job.use_model or job.run or job.checks):
+            import asyncio
+
+            asyncio.run(self._complete())
+        self.remember()
+        return self.report
+
+    async def _complete(self) -> None:
+        from critic_tui.model.link import Links
+
+        links = Links(self.job.settings)
+        live = self.plan(links)
+        try:
+            await live.complete()
+        finally:
+            live.close()
+            await links.close()
+
+    def remember(self) -> None:
+        """Store what `critic dismiss` and `critic stats` need."""
+        report, analysis = self.report, self.analysis
+
+        def outcomes_from(source: Source) -> dict[str, Outcome]:
+            return {
+                id_: known[source] for id_, known in report.by_source.items() if source in known
+            }
+
+        if not (report.findings or report.by_source):
+            return
+        try:
+            analysis.dismissals.offer(report.findings.values(), report.outcomes())
+            predicted, ran = outcomes_from("predicted"), outcomes_from("ran")
+            track_record.record(analysis.state, analysis.content, predicted, ran)
+        except StateError as error:
+            self.emit(events.Noted(f"This run was not saved: {error}"))

@@ -1,0 +1,70 @@
+"""The per-test critics' part of a run."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from critic_tui import events
+from critic_tui.critics.evidence import Evidence
+from critic_tui.critics.judgement import Case
+from critic_tui.critics.panel import FIRST_LOOKS, SECOND_LOOKS, Panel
+from critic_tui.critics.plan import Plan, make_plan
+from critic_tui.engine.analysis import Analysis
+from critic_tui.engine.job import Emit
+from critic_tui.model.model import Model
+from critic_tui.report import AWAITED
+from critic_tui.results import Outcome, RelatedTest
+from critic_tui.text import counted
+
+
+class Judging:
+    def __init__(self, analysis: Analysis, model: Model, emit: Emit) -> None:
+        self._analysis, self.model, self._emit = analysis, model, emit
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        analysis = self._analysis
+        tokens = analysis.job.settings.evidence_tokens
+        return Evidence(analysis.judged, analysis.impact, self.model.toolbox, tokens)
+
+    def plan(self, tests: list[RelatedTest]) -> Plan:
+        if not tests:
+            return Plan(estimate=0.0)
+        plan = make_plan(tests, self._analysis.must_pass, self._evidence, self.model)
+        self._emit(events.Estimated(plan.estimate))
+        if plan.dropped:
+            left = counted(plan.dropped, "more test")
+            self._emit(events.Noted(f"The budget does not cover {left}. Raise --budget."))
+        if not self.model.endpoint.has_tools:
+            self._emit(events.Noted("The model command has no tools, so there is no second look."))
+        refused = {
+            id_: Outcome("unavailable", explanation=why) for id_, why in plan.refused.items()
+        }
+        awaited = {case.test.id: AWAITED for case in plan.cases}
+        self._emit(events.Judged("predicted", refused | awaited))
+        return plan
+
+    async def judge(self, plan: Plan, hand_over: bool) -> None:
+        """With *hand_over*, what the critics leave of their shares goes to the other requests."""
+
+        def close(share: str) -> None:
+            if hand_over:
+                self.model.budget.close(share)
+
+        panel = Panel(self.model, self._analysis.job.settings, self._publish)
+        await panel.judge([*self._undismissed(plan.cases)], lambda: close(FIRST_LOOKS))
+        close(FIRST_LOOKS)
+        close(SECOND_LOOKS)
+
+    def _undismissed(self, cases: list[Case]) -> Iterable[Case]:
+        for case in cases:
+            reason = self._analysis.dismissals.reason(case.test.id, case.dossier.key)
+            if reason is None:
+                yield case
+            else:
+                explanation = f"Its predicted failure is dismissed: {reason}"
+                self._publish(
+                    case.test.id, Outcome("unjudged", None, None, explanation, dismissed=reason)
+                )
+
+    def _publish(self, test_id: str, outcome: Outcome) -> None:
+        self._emit(events.Judged("predicted", {test_id: outcome}))

@@ -1,0 +1,182 @@
+"""The steps that take time, side by side: critics, reviewer, test runs and checks."""
+
+import asyncio
+import math
+import time
+from collections.abc import Awaitable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from critic_tui import events
+from critic_tui.change.paths import is_secret
+from critic_tui.critics.panel import FIRST_LOOKS, SECOND_LOOKS
+from critic_tui.critics.plan import Plan
+from critic_tui.critics.reviewer import REVIEW
+from critic_tui.engine.analysis import Analysis
+from critic_tui.engine.job import Emit
+from critic_tui.engine.judging import Judging
+from critic_tui.engine.reviewing import Reviewing
+from critic_tui.model.budget import Budget
+from critic_tui.model.endpoint import NO_MODEL, Endpoint, critics_endpoint, reviewer_endpoint
+from critic_tui.model.link import Links
+from critic_tui.model.messages import Question, Tokens, Unavailable
+from critic_tui.model.model import Model
+from critic_tui.report import AWAITED
+from critic_tui.results import CheckResult, Finding, Outcome, RelatedTest, Review, finding_id
+
+if TYPE_CHECKING:
+    from critic_tui.runner.runner import Runner
+
+Request = tuple[str, Model, Question[Any]]  # with a title
+_SHARES = {FIRST_LOOKS: 0.55, SECOND_LOOKS: 0.2, REVIEW: 0.25}
+
+
+class Live:
+    def __init__(self, analysis: Analysis, emit: Emit, links: Links) -> None:
+        self._analysis, self._job, self._emit, self._links = analysis, analysis.job, emit, links
+        self._runners: dict[bool, Runner] = {}
+        self.plan = Plan()
+        self.reviewing: Reviewing | None = None
+        settings, weights = self._job.settings, dict(_SHARES)
+        if not self._wants_review:
+            del weights[REVIEW]
+        self.budget = Budget(settings.budget, settings.token_cap, weights, self._on_spent)
+
+    @cached_property
+    def judging(self) -> Judging:
+        model = self._model(critics_endpoint(self._job.settings), for_tests=True)
+        return Judging(self._analysis, model, self._emit)
+
+    def prepare(self) -> None:
+        """Fix the plan and announce every answer that is due, before any is asked for."""
+        job, analysis = self._job, self._analysis
+        analysis.dismissals  # noqa: B018 - read before any of the project's code can run
+        tests = analysis.chosen(analysis.settled) if job.use_model else []
+        if tests and self._is_usable(critics_endpoint(job.settings)):
+            self.plan = self.judging.plan(tests)
+        elif tests and not job.run:
+            missing = Outcome("unavailable", explanation=NO_MODEL)
+            self._emit(events.Judged("predicted", {test.id: missing for test in tests}))
+        if self._wants_review:
+            if self._is_usable(reviewer_endpoint(job.settings)):
+                self.reviewing = self._reviewing()
+                self._emit(events.Reviewed(Review("pending")))
+            elif not job.run:
+                self._emit(events.Reviewed(Review("unavailable", NO_MODEL)))
+        for command in job.checks:
+            self._emit(events.Checked(CheckResult(command)))
+
+    def preview(self) -> tuple[list[Request], dict[str, str]]:
+        job, analysis = self._job, self._analysis
+        plan = self.judging.plan(analysis.chosen(analysis.settled) if job.use_model else [])
+        model = self.judging.model
+        model.expect(case.first_look for case in plan.cases)
+        requests: list[Request] = [(c.test.id, model, c.first_look) for c in plan.cases]
+        if self._wants_review:
+            reviewing = self._reviewing()
+            try:
+                requests.append(("the review", reviewing.model, reviewing.reviewer([]).question))
+            except Unavailable as cause:
+                plan.refused["the review"] = str(cause)
+        return requests, plan.refused
+
+    async def complete(self) -> None:
+        steps = [self._check_and_review()]
+        if self.plan.cases:
+            steps.append(self.judging.judge(self.plan, hand_over=True))
+        else:
+            self.budget.close(FIRST_LOOKS)
+            self.budget.close(SECOND_LOOKS)
+        if self._job.run:
+            steps.append(self.run_tests(self.runnable(), self._job.deadline))
+        await _together(*steps)
+
+    def runnable(self) -> list[RelatedTest]:
+        settled = self._analysis.settled
+        return self._analysis.chosen(id_ for id_ in settled if settled[id_].status == "skipped")
+
+    async def judge_more(self, tests: list[RelatedTest], afresh: bool) -> None:
+        """Judge on request, with what is left of the budget."""
+        model = self.judging.model
+        model.deadline = time.monotonic() + (self._job.settings.deadline or math.inf)
+        model.use_cache = self._job.settings.cache and not afresh
+        plan = await asyncio.to_thread(self.judging.plan, tests)
+        await self.judging.judge(plan, hand_over=False)
+
+    async def run_tests(self, tests: list[RelatedTest], deadline: float = math.inf) -> None:
+        def publish(outcomes: dict[str, Outcome]) -> None:
+            self._emit(events.Judged("ran", outcomes))
+
+        if ids := [test.id for test in tests]:
+            publish(dict.fromkeys(ids, AWAITED))
+            runner = self._runner(for_tests=True)
+            await runner.run_tests(ids, self._analysis.must_pass, deadline, publish)
+
+    def close(self) -> None:
+        for runner in self._runners.values():
+            runner.close()
+
+    @cached_property
+    def _wants_review(self) -> bool:
+        """Comments or layout alone are worth no request, unless there is a task to meet."""
+        job, impact = self._job, self._analysis.own_impact
+        files = [file for file in job.change.files if not is_secret(file.path)]
+        beyond_python = any(not f.path.endswith(".py") or f.status != "modified" for f in files)
+        has_substance = job.task or beyond_python or impact.changed or self._analysis.findings
+        shown = any(not file.omitted for file in files)
+        return bool(job.use_model and job.settings.review and shown and has_substance)
+
+    def _reviewing(self) -> Reviewing:
+        model = self._model(reviewer_endpoint(self._job.settings), for_tests=False)
+        return Reviewing(self._analysis, model, self._emit)
+
+    def _is_usable(self, endpoint: Endpoint) -> bool:
+        if not endpoint.credentials and self._job.run:
+            self._emit(events.Noted(NO_MODEL))
+        return endpoint.credentials is not None
+
+    async def _check_and_review(self) -> None:
+        # One at a time: two commands may write to the same files.
+        results = [await self._check(command) for command in self._job.checks]
+        if self.reviewing:
+            await self.reviewing.review(results)
+            self.budget.close(REVIEW)
+
+    async def _check(self, command: str) -> CheckResult:
+        result = await self._runner(for_tests=False).run_check(command, self._job.deadline)
+        self._emit(events.Checked(result))
+        if not result.passed:
+            title = f"`{command}` failed: {result.ending}"
+            id_ = finding_id("command", command)
+            red = Finding(id_, "check", "required", None, None, title, result.output, "command")
+            self._emit(events.Found([red]))
+        return result
+
+    def _runner(self, for_tests: bool) -> "Runner":
+        from critic_tui.runner.runner import Runner
+
+        held_out = for_tests and self._analysis.judged is not self._job.change
+        if held_out not in self._runners:
+            change = self._analysis.judged if held_out else self._job.change
+            self._runners[held_out] = Runner(change, self._job.settings)
+        return self._runners[held_out]
+
+    def _model(self, endpoint: Endpoint, for_tests: bool) -> Model:
+        change = self._analysis.judged if for_tests else self._job.change
+        model = Model(self._links.to(endpoint), change, self.budget, self._job.settings.cache)
+        model.deadline = self._job.deadline
+        return model
+
+    def _on_spent(self, tokens: Tokens, dollars: float | None) -> None:
+        self._emit(events.Spent(tokens.prompt, tokens.cache_read, tokens.output, dollars))
+
+
+async def _together(*steps: Awaitable[None]) -> None:
+    """Await all; if one raises, stop the rest and raise that error as it is."""
+    tasks = [asyncio.ensure_future(step) for step in steps]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)

@@ -1,0 +1,67 @@
+"""The reviewer's part of a run, as one round in a piece of work."""
+
+from dataclasses import replace
+
+from critic_tui import events
+from critic_tui.critics.briefing import Subject
+from critic_tui.critics.reviewer import Reviewer
+from critic_tui.critics.rounds import Round, checksums, round_before
+from critic_tui.engine.analysis import Analysis
+from critic_tui.engine.job import Emit
+from critic_tui.model.messages import Tokens, Unavailable
+from critic_tui.model.model import Model
+from critic_tui.results import CheckResult, Review, digest
+from critic_tui.state.store import StateError
+
+_USUAL_OUTPUT = 3000  # tokens, thinking included
+_ROOM = 2  # times `evidence_tokens`: one request has to hold the whole change
+
+
+class Reviewing:
+    def __init__(self, analysis: Analysis, model: Model, emit: Emit) -> None:
+        self._analysis, self.model, self._emit = analysis, model, emit
+        job = analysis.job
+        self._work = f"{job.change.line_of_work} {job.change.base_commit}"
+        stored = analysis.state.read("rounds", self._work).get(self._work, [])
+        self._task = digest(" ".join(job.task.split()))
+        self._earlier = round_before([*map(Round.from_json, stored)], job.change, self._task)
+
+    def reviewer(self, checks: list[CheckResult]) -> Reviewer:
+        analysis, job = self._analysis, self._analysis.job
+        change, task = job.change, job.task
+        if not task and change.base_commit and change.head_commit:
+            task = change.repository.messages(change.base_commit, change.head_commit)
+        criteria = self.model.toolbox.text(job.settings.criteria, before=True) or ""
+        edited = [test for test in analysis.own_impact.tests if test.edited]
+        subject = Subject(change, task, criteria.strip(), edited, analysis.findings, checks)
+        reviewer = Reviewer(
+            self.model, subject, self._earlier, job.settings.evidence_tokens * _ROOM
+        )
+        usual = Tokens(cache_write=reviewer.question.tokens, output=_USUAL_OUTPUT)
+        self._emit(events.Estimated(self.model.cost(usual)))
+        return reviewer
+
+    async def review(self, checks: list[CheckResult]) -> None:
+        analysis, earlier = self._analysis, self._earlier
+        if not self.model.endpoint.has_tools:
+            self._emit(events.Noted("The reviewer's command has no tools: it saw only the change."))
+        try:
+            review, found = await self.reviewer(checks).review(analysis.dismissals.findings())
+        except Unavailable as cause:
+            self._emit(events.Reviewed(Review("unavailable", str(cause))))
+            return
+        change = analysis.job.change
+        lines = {file.path: checksums(file.new_lines) for file in change.files}
+        number = earlier.number + 1 if earlier else 1
+        this = Round(number, change.fingerprint, self._task, analysis.publish(found), lines)
+        if analysis.job.is_round:
+            repeated = tuple(sorted(this.required & earlier.required)) if earlier else ()
+            review = replace(review, round=number, repeated=repeated)
+            self._store([earlier, this] if earlier else [this])
+        self._emit(events.Reviewed(review))
+
+    def _store(self, rounds: list[Round]) -> None:
+        try:
+            self._analysis.state.write("rounds", {self._work: [r.to_json() for r in rounds]})
+        except StateError as error:
+            self._emit(events.Noted(f"This round was not saved: {error}"))
