@@ -42,7 +42,7 @@ class Settings:
 
     budget: float = _setting(3.0, ge=0, le=1e6)
     token_cap: int = _setting(1_500_000, ge=0)
-    concurrency: int = _setting(32, ge=1)
+    concurrency: int = _setting(160, ge=1)
     request_timeout: float = _setting(60.0, gt=0, le=1e6)
     deadline: float | None = _setting(None, project=True, gt=0, le=1e6)
     cache: bool = _setting(True)

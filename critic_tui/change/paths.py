@@ -3,6 +3,7 @@
 import fnmatch
 import posixpath
 import re
+from collections.abc import Collection
 
 
 def _names(patterns: str) -> re.Pattern[str]:
@@ -17,6 +18,7 @@ _TEST = _names(
     "test_*.py *_test.py tests.py conftest.py *_test.go *.test.* *.spec.* *_spec.rb *_test.rb"
 )
 _TEST_FOLDERS = {"test", "tests", "testing", "spec", "__tests__"}
+_UP_TO_TEST_FOLDER = re.compile(f"(.*/)?({'|'.join(_TEST_FOLDERS)})/")
 _SECRET = _names(
     ".env .env.* .env-* .env_* *.env .envrc .flaskenv .dev.vars *.pem *.key *.p8 *.p12 *.pfx *.jks "
     "*.keystore *.ppk *.kdbx *.gpg *.ovpn *.keytab id_rsa* id_dsa* id_ecdsa* id_ed25519* .netrc "
@@ -50,6 +52,16 @@ def is_test_file(path: str) -> bool:
 def is_in_test_suite(path: str) -> bool:
     """Whether *path* is a test file, or a helper or data file in a folder of tests."""
     return is_test_file(path) or not _TEST_FOLDERS.isdisjoint(path.split("/")[:-1])
+
+
+def suite_paths(paths: Collection[str]) -> set[str]:
+    """Return the test files and all in their folders of tests.
+
+    A package named `testing` that holds no tests is a project's code, and is left out.
+    """
+    tests = {path for path in paths if is_test_file(path)}
+    folders = tuple({found[0] for path in tests if (found := _UP_TO_TEST_FOLDER.match(path))})
+    return tests | {path for path in paths if path.startswith(folders)}
 
 
 def is_secret(path: str) -> bool:

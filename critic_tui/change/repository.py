@@ -113,6 +113,16 @@ class Repository:
         exists = self.git("show-ref", "--verify", f"refs/heads/{name}", allowed=(0, 1, 128))
         return name if exists else None
 
+    def default_base(self) -> str:
+        """Return the branch that work is usually merged into."""
+        remote = self.line("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+        for name in filter(None, (remote.removeprefix("origin/"), "main", "master", "trunk")):
+            if self.branch(name):
+                return name
+        if remote:
+            return remote
+        raise UsageError("there is no main or master branch to start from. Name one with --base.")
+
     def messages(self, base: str, head: str) -> str:
         """Return the messages of the commits after *base*, oldest first."""
         log = self.git(

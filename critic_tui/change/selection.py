@@ -7,7 +7,7 @@ from pathlib import Path
 from critic_tui.change import local
 from critic_tui.change.change import Change, Kind
 from critic_tui.change.patch import apply_patch
-from critic_tui.change.paths import is_in_test_suite
+from critic_tui.change.paths import suite_paths
 from critic_tui.change.repository import Repository
 from critic_tui.change.snapshot import Snapshot
 from critic_tui.errors import UsageError
@@ -93,6 +93,6 @@ def load_held_out_tests(change: Change, name: str) -> tuple[Change, Change]:
         source, paths = Snapshot.of_commit(repository, commit), set()
     else:
         raise UsageError(f"--tests-from {name} is neither a file nor a ref. Check the spelling.")
-    paths |= {*filter(is_in_test_suite, source.files.keys() | base.files.keys())}
+    paths |= suite_paths(source.files.keys() | base.files.keys() | change.head.files.keys())
     judged = change.with_tests(source, paths)
     return judged, Change(base, judged.base, "patch", name, change.base_commit)

@@ -1,5 +1,6 @@
 """The `critic` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
 import os
 import signal
 import sys
@@ -56,7 +57,11 @@ def main() -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, _interrupt)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    # Imports and the index make millions of objects that live to the end.
+    gc.set_threshold(200_000, 20, 100)
+    code = run(sys.argv[1:])
+    gc.freeze()
+    sys.exit(code)
 
 
 def _interrupt(*_: object) -> None:

@@ -18,7 +18,7 @@ class Plan:
     cases: list[Case] = field(default_factory=list)
     refused: dict[str, str] = field(default_factory=dict)  # planned, and unavailable: the cause
     dropped: int = 0  # within the cap on tests, but not the budget
-    estimate: float | None = None  # dollars for the first looks
+    estimate: float | None = None  # dollars for the first looks that are not cached
 
 
 def make_plan(
@@ -58,6 +58,8 @@ def _estimate(cases: list[Case], model: Model) -> float | None:
     total, written = 0.0, set[str]()
     for case in cases:
         question = case.first_look
+        if model.recall(question):
+            continue
         shared = count_tokens(question.system) + count_tokens(question.blocks[0])
         read = shared if question.blocks[0] in written else 0
         written.add(question.blocks[0])

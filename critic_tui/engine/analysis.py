@@ -31,13 +31,17 @@ class Analysis:
         self.impact = impact = Impact(self.judged)
         self.named = [test for selector in job.named_tests for test in self._look_up(selector)]
         required = [*self.named, *(test for id_ in wanted for test in impact.lookup(id_))]
-        self.tests = {test.id: test for test in (*impact.tests, *required)}
+        common = [test for id_ in job.common_tests or () for test in impact.lookup(id_)]
+        self.tests = {test.id: test for test in (*impact.tests, *required, *common)}
         self.must_pass = {test.id for test in (*required, *(t for t in impact.tests if t.edited))}
+        self.state = State(change.repository.common_dir)
         self.findings: list[Finding] = []
         self.settled: dict[str, Outcome] = {}
         self._announce()
 
     def check(self) -> None:
+        # Read before any of the project's code can run, and add to them.
+        self.dismissals = Dismissals(self.state)
         proofs = prove(self.judged, self.impact)
         if unlisted := [id_ for id_ in proofs.failures if id_ not in self.tests]:
             self.tests |= {test.id: test for id_ in unlisted for test in self.impact.lookup(id_)}
@@ -62,8 +66,8 @@ class Analysis:
         """Return the tests that the change must make pass, and the riskiest up to the cap."""
         skip = set(leaving_out)
         tests = [test for test in self.tests.values() if test.id not in skip]
-        if self.named:
-            named = {test.id for test in self.named}
+        if self.named or self.job.common_tests is not None:
+            named = {*(test.id for test in self.named), *(self.job.common_tests or ())}
             return [test for test in tests if test.id in named]
         cap = self.job.settings.max_tests
         required = sum(test.id in self.must_pass for test in tests)
@@ -78,14 +82,6 @@ class Analysis:
     def own_impact(self) -> Impact:
         """That of the change with its own tests, even where others judge it."""
         return self.impact if self.judged is self.job.change else Impact(self.job.change)
-
-    @cached_property
-    def state(self) -> State:
-        return State(self.job.change.repository.common_dir)
-
-    @cached_property
-    def dismissals(self) -> Dismissals:
-        return Dismissals(self.state)
 
     @cached_property
     def content(self) -> str:

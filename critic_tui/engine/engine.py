@@ -12,6 +12,7 @@ from critic_tui.state.store import StateError
 
 if TYPE_CHECKING:
     from critic_tui.engine.live import Live, Request
+    from critic_tui.model.budget import Budget
     from critic_tui.model.link import Links
 
 
@@ -34,11 +35,18 @@ class Engine:
         self.analysis = Analysis(self.job, self.emit)
         self.analysis.check()
 
-    def plan(self, links: "Links") -> "Live":
+    @property
+    def has_work(self) -> bool:
+        """Whether anything is left to do after `analyse`."""
+        job, report = self.job, self.report
+        return bool((report.files or report.tests) and (job.use_model or job.run or job.checks))
+
+    def plan(self, links: "Links", budget: "Budget | None" = None) -> "Live":
         from critic_tui.engine.live import Live
 
-        live = Live(self.analysis, self.emit, links)
-        live.prepare()
+        live = Live(self.analysis, self.emit, links, budget)
+        if self.has_work:
+            live.prepare()
         return live
 
     def preview(self) -> "tuple[list[Request], dict[str, str]]":
@@ -50,10 +58,8 @@ class Engine:
 
     def run(self) -> Report:
         """Do all of the job."""
-        job = self.job
         self.analyse()
-        has_work = self.report.files or self.report.tests
-        if has_work and (job.use_model or job.run or job.checks):
+        if self.has_work:
             import asyncio
 
             asyncio.run(self._complete())

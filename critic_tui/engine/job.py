@@ -18,6 +18,7 @@ class Job:
     settings: Settings
     tests_from: str | None = None
     named_tests: tuple[str, ...] = ()
+    common_tests: tuple[str, ...] | None = None  # what rival branches are all judged by
     task: str = ""
     use_model: bool = True
     run: bool = False

@@ -55,6 +55,9 @@ class Judging:
         close(FIRST_LOOKS)
         close(SECOND_LOOKS)
 
+    def release(self) -> None:
+        del self._evidence
+
     def _undismissed(self, cases: list[Case]) -> Iterable[Case]:
         for case in cases:
             reason = self._analysis.dismissals.reason(case.test.id, case.dossier.key)

@@ -23,6 +23,8 @@ from critic_tui.model.messages import Question, Tokens, Unavailable
 from critic_tui.model.model import Model
 from critic_tui.report import AWAITED
 from critic_tui.results import CheckResult, Finding, Outcome, RelatedTest, Review, finding_id
+from critic_tui.settings import Settings
+from critic_tui.threads import in_background
 
 if TYPE_CHECKING:
     from critic_tui.runner.runner import Runner
@@ -31,16 +33,24 @@ Request = tuple[str, Model, Question[Any]]  # with a title
 _SHARES = {FIRST_LOOKS: 0.55, SECOND_LOOKS: 0.2, REVIEW: 0.25}
 
 
+def new_budget(settings: Settings, emit: Emit, with_review: bool) -> Budget:
+    def on_spent(tokens: Tokens, dollars: float | None) -> None:
+        emit(events.Spent(tokens.prompt, tokens.cache_read, tokens.output, dollars))
+
+    weights = {name: w for name, w in _SHARES.items() if with_review or name != REVIEW}
+    return Budget(settings.budget, settings.token_cap, weights, on_spent)
+
+
 class Live:
-    def __init__(self, analysis: Analysis, emit: Emit, links: Links) -> None:
+    def __init__(
+        self, analysis: Analysis, emit: Emit, links: Links, budget: Budget | None = None
+    ) -> None:
+        """A *budget* is given where several runs share one."""
         self._analysis, self._job, self._emit, self._links = analysis, analysis.job, emit, links
         self._runners: dict[bool, Runner] = {}
         self.plan = Plan()
         self.reviewing: Reviewing | None = None
-        settings, weights = self._job.settings, dict(_SHARES)
-        if not self._wants_review:
-            del weights[REVIEW]
-        self.budget = Budget(settings.budget, settings.token_cap, weights, self._on_spent)
+        self.budget = budget or new_budget(self._job.settings, emit, self._wants_review)
 
     @cached_property
     def judging(self) -> Judging:
@@ -50,7 +60,6 @@ class Live:
     def prepare(self) -> None:
         """Fix the plan and announce every answer that is due, before any is asked for."""
         job, analysis = self._job, self._analysis
-        analysis.dismissals  # noqa: B018 - read before any of the project's code can run
         tests = analysis.chosen(analysis.settled) if job.use_model else []
         if tests and self._is_usable(critics_endpoint(job.settings)):
             self.plan = self.judging.plan(tests)
@@ -59,8 +68,7 @@ class Live:
             self._emit(events.Judged("predicted", {test.id: missing for test in tests}))
         if self._wants_review:
             if self._is_usable(reviewer_endpoint(job.settings)):
-                self.reviewing = self._reviewing()
-                self._emit(events.Reviewed(Review("pending")))
+                self._emit(events.Reviewed(self._prepare_review()))
             elif not job.run:
                 self._emit(events.Reviewed(Review("unavailable", NO_MODEL)))
         for command in job.checks:
@@ -73,11 +81,11 @@ class Live:
         model.expect(case.first_look for case in plan.cases)
         requests: list[Request] = [(c.test.id, model, c.first_look) for c in plan.cases]
         if self._wants_review:
-            reviewing = self._reviewing()
-            try:
-                requests.append(("the review", reviewing.model, reviewing.reviewer([]).question))
-            except Unavailable as cause:
-                plan.refused["the review"] = str(cause)
+            review = self._prepare_review()
+            if ready := self.reviewing:
+                requests.append(("the review", ready.model, ready.reviewer.question))
+            else:
+                plan.refused["the review"] = review.summary
         return requests, plan.refused
 
     async def complete(self) -> None:
@@ -89,7 +97,7 @@ class Live:
             self.budget.close(SECOND_LOOKS)
         if self._job.run:
             steps.append(self.run_tests(self.runnable(), self._job.deadline))
-        await _together(*steps)
+        await together(*steps)
 
     def runnable(self) -> list[RelatedTest]:
         settled = self._analysis.settled
@@ -100,7 +108,7 @@ class Live:
         model = self.judging.model
         model.deadline = time.monotonic() + (self._job.settings.deadline or math.inf)
         model.use_cache = self._job.settings.cache and not afresh
-        plan = await asyncio.to_thread(self.judging.plan, tests)
+        plan = await in_background(lambda: self.judging.plan(tests))
         await self.judging.judge(plan, hand_over=False)
 
     async def run_tests(self, tests: list[RelatedTest], deadline: float = math.inf) -> None:
@@ -111,6 +119,13 @@ class Live:
             publish(dict.fromkeys(ids, AWAITED))
             runner = self._runner(for_tests=True)
             await runner.run_tests(ids, self._analysis.must_pass, deadline, publish)
+
+    def release(self) -> None:
+        """Let go of the index, which the planned requests no longer need."""
+        vars(self._analysis).pop("own_impact", None)
+        del self._analysis.impact
+        if self.plan.cases or self.plan.refused:
+            self.judging.release()
 
     def close(self) -> None:
         for runner in self._runners.values():
@@ -126,9 +141,13 @@ class Live:
         shown = any(not file.omitted for file in files)
         return bool(job.use_model and job.settings.review and shown and has_substance)
 
-    def _reviewing(self) -> Reviewing:
+    def _prepare_review(self) -> Review:
         model = self._model(reviewer_endpoint(self._job.settings), for_tests=False)
-        return Reviewing(self._analysis, model, self._emit)
+        try:
+            self.reviewing = Reviewing(self._analysis, model, self._emit)
+        except Unavailable as cause:
+            return Review("unavailable", str(cause))
+        return Review("pending")
 
     def _is_usable(self, endpoint: Endpoint) -> bool:
         if not endpoint.credentials and self._job.run:
@@ -167,11 +186,8 @@ class Live:
         model.deadline = self._job.deadline
         return model
 
-    def _on_spent(self, tokens: Tokens, dollars: float | None) -> None:
-        self._emit(events.Spent(tokens.prompt, tokens.cache_read, tokens.output, dollars))
 
-
-async def _together(*steps: Awaitable[None]) -> None:
+async def together(*steps: Awaitable[None]) -> None:
     """Await all; if one raises, stop the rest and raise that error as it is."""
     tasks = [asyncio.ensure_future(step) for step in steps]
     try:

@@ -19,34 +19,31 @@ _ROOM = 2  # times `evidence_tokens`: one request has to hold the whole change
 
 class Reviewing:
     def __init__(self, analysis: Analysis, model: Model, emit: Emit) -> None:
+        """Raise `Unavailable` if the change cannot be shown to a reviewer."""
         self._analysis, self.model, self._emit = analysis, model, emit
         job = analysis.job
         self._work = f"{job.change.line_of_work} {job.change.base_commit}"
         stored = analysis.state.read("rounds", self._work).get(self._work, [])
         self._task = digest(" ".join(job.task.split()))
         self._earlier = round_before([*map(Round.from_json, stored)], job.change, self._task)
-
-    def reviewer(self, checks: list[CheckResult]) -> Reviewer:
-        analysis, job = self._analysis, self._analysis.job
         change, task = job.change, job.task
         if not task and change.base_commit and change.head_commit:
             task = change.repository.messages(change.base_commit, change.head_commit)
-        criteria = self.model.toolbox.text(job.settings.criteria, before=True) or ""
+        criteria = (model.toolbox.text(job.settings.criteria, before=True) or "").strip()
         edited = [test for test in analysis.own_impact.tests if test.edited]
-        subject = Subject(change, task, criteria.strip(), edited, analysis.findings, checks)
-        reviewer = Reviewer(
-            self.model, subject, self._earlier, job.settings.evidence_tokens * _ROOM
-        )
-        usual = Tokens(cache_write=reviewer.question.tokens, output=_USUAL_OUTPUT)
-        self._emit(events.Estimated(self.model.cost(usual)))
-        return reviewer
+        self._subject = Subject(change, task, criteria, edited, analysis.findings, [])
+        self.reviewer = self._reviewer(self._subject)
+        usual = Tokens(cache_write=self.reviewer.question.tokens, output=_USUAL_OUTPUT)
+        emit(events.Estimated(0.0 if model.recall(self.reviewer.question) else model.cost(usual)))
 
     async def review(self, checks: list[CheckResult]) -> None:
         analysis, earlier = self._analysis, self._earlier
         if not self.model.endpoint.has_tools:
             self._emit(events.Noted("The reviewer's command has no tools: it saw only the change."))
         try:
-            review, found = await self.reviewer(checks).review(analysis.dismissals.findings())
+            subject = replace(self._subject, checks=checks)
+            reviewer = self._reviewer(subject) if checks else self.reviewer
+            review, found = await reviewer.review(analysis.dismissals.findings())
         except Unavailable as cause:
             self._emit(events.Reviewed(Review("unavailable", str(cause))))
             return
@@ -59,6 +56,10 @@ class Reviewing:
             review = replace(review, round=number, repeated=repeated)
             self._store([earlier, this] if earlier else [this])
         self._emit(events.Reviewed(review))
+
+    def _reviewer(self, subject: Subject) -> Reviewer:
+        room = self._analysis.job.settings.evidence_tokens * _ROOM
+        return Reviewer(self.model, subject, self._earlier, room)
 
     def _store(self, rounds: list[Round]) -> None:
         try:

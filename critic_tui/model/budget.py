@@ -4,16 +4,9 @@ import asyncio
 import math
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 
 from critic_tui.model.messages import Exhausted, Reply, Tokens
 from critic_tui.model.prices import Price
-
-
-@dataclass
-class _Share:
-    left: float  # every amount is a fraction of the whole cap
-    in_flight: int = 0
 
 
 class Budget:
@@ -27,8 +20,10 @@ class Budget:
         on_spent: Callable[[Tokens, float | None], None],
     ) -> None:
         self._dollars, self._token_cap, self._on_spent = dollars, token_cap, on_spent
-        self._shares = {name: _Share(w / sum(weights.values())) for name, w in weights.items()}
+        # Every amount is a fraction of the whole cap.
+        self._shares = {name: weight / sum(weights.values()) for name, weight in weights.items()}
         self._spare = 0.0
+        self._in_flight = 0
         self._freed = asyncio.Event()
 
     def part(self, tokens: Tokens, price: Price | None) -> float:
@@ -38,12 +33,11 @@ class Budget:
         return amount / cap if cap and self._dollars else math.inf
 
     def left(self, name: str) -> float:
-        return self._shares[name].left + self._spare
+        return self._shares.get(name, 0.0) + self._spare
 
     def close(self, name: str) -> None:
         """Let the others use what is left of a share whose work is over."""
-        share = self._shares[name]
-        self._spare, share.left = self._spare + share.left, 0.0
+        self._spare += self._shares.pop(name, 0.0)
         self._freed.set()
 
     def refusal(self, price: Price | None) -> Exhausted:
@@ -57,16 +51,16 @@ class Budget:
     @asynccontextmanager
     async def admit(self, name: str, worst: Tokens, price: Price | None) -> AsyncIterator[Reply]:
         """Hold the worst-case cost of one request, then charge what its reply used."""
-        share, needed = self._shares[name], self.part(worst, price)
+        needed = self.part(worst, price)
         while needed > self.left(name):
-            if not share.in_flight:
+            if not self._in_flight:
                 raise self.refusal(price)
             self._freed.clear()
             await self._freed.wait()
-        borrowed = max(0.0, needed - share.left)
+        borrowed = max(0.0, needed - self._shares.get(name, 0.0))
         self._spare -= borrowed
-        share.left += borrowed - needed
-        share.in_flight += 1
+        self._credit(name, borrowed - needed)
+        self._in_flight += 1
         reply = Reply()
         try:
             yield reply
@@ -77,7 +71,13 @@ class Budget:
             refund = needed - self.part(billed, price)
             repaid = max(0.0, min(borrowed, refund))
             self._spare += repaid
-            share.left += refund - repaid
-            share.in_flight -= 1
+            self._credit(name, refund - repaid)
+            self._in_flight -= 1
             self._freed.set()
             self._on_spent(reply.tokens, price.of(reply.tokens) if price else None)
+
+    def _credit(self, name: str, amount: float) -> None:
+        if name in self._shares:
+            self._shares[name] += amount
+        else:
+            self._spare += amount

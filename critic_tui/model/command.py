@@ -1,5 +1,6 @@
 """A model behind a command of the user's: the prompt on stdin, JSON on stdout."""
 
+import asyncio
 import json
 import tempfile
 from collections.abc import Callable
@@ -18,20 +19,27 @@ from critic_tui.process import run_process, shell
 from critic_tui.resources import prompt
 
 _CANNOT_START = (126, 127)
+_MOST_AT_ONCE = 6  # each may be a large program
 _SILENCES_A_REPLY = 3  # a command prints nothing until it is done
 
 
 class CommandBackend:
     def __init__(self, command: str, timeout: float) -> None:
         self._command, self._timeout = command, timeout * _SILENCES_A_REPLY
+        self._running = asyncio.Semaphore(_MOST_AT_ONCE)
 
     async def send(self, body: Json, reply: Reply, on_begin: Callable[[], None]) -> None:
         on_begin()  # there is no prompt cache to wait for
         text = as_plain_text(body)
-        with tempfile.TemporaryDirectory(prefix="critic-") as empty:
-            ended = await run_process(
-                shell(self._command), Path(empty), self._timeout, stdin=text, separate_errors=True
-            )
+        async with self._running:
+            with tempfile.TemporaryDirectory(prefix="critic-") as empty:
+                ended = await run_process(
+                    shell(self._command),
+                    Path(empty),
+                    self._timeout,
+                    stdin=text,
+                    separate_errors=True,
+                )
         reply.tokens = Tokens(count_tokens(text), count_tokens(ended.output))
         if ended.status is None:
             raise Stalled(f"The model command gave no answer in {self._timeout:g} s.")

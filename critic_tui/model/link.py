@@ -23,6 +23,7 @@ from critic_tui.model.messages import (
 from critic_tui.model.pacing import Prefixes, Throttle
 from critic_tui.process import run_process, shell
 from critic_tui.settings import Settings
+from critic_tui.threads import in_background
 
 _ATTEMPTS = {Throttled: 5, Stalled: 2}
 _USUAL_ATTEMPTS = 3
@@ -112,7 +113,7 @@ class Link:
 
             return CommandBackend(self.endpoint.command, self._timeout)
         # The SDK takes over a second to import, which must not freeze the app.
-        await asyncio.to_thread(importlib.import_module, "critic_tui.model.sdk")
+        await in_background(lambda: importlib.import_module("critic_tui.model.sdk"))
         from critic_tui.model.sdk import SdkBackend
 
         return SdkBackend(self.endpoint, await self._key(), self._timeout)

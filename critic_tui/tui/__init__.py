@@ -1,0 +1,1 @@
+"""The live app. It shows events and decides nothing."""
