@@ -75,26 +75,13 @@ class Conversation(Generic[Answer]):
                     self._concluding = True
                 continue
             try:
-                return self._read(reply, fault_in)
+                return read_reply(self._question, reply, fault_in)
             except BadAnswer as fault:
                 if corrected:
                     raise Unavailable(f"The model's answer is invalid: {fault}.") from None
                 corrected = True
                 self._ask_again(reply, str(fault))
         raise Exhausted("The model ran out of turns without an answer.")
-
-    def _read(self, reply: Reply, fault_in: Callable[[Answer], str | None]) -> Answer:
-        if reply.stop_reason == "refusal":
-            raise Unavailable("The model refused to answer. Run the test, or try another --model.")
-        if reply.stop_reason == "model_context_window_exceeded":
-            raise Unavailable("The model's context window is full. Lower evidence_tokens.")
-        if reply.stop_reason != "end_turn":
-            stop = str(reply.stop_reason)
-            raise BadAnswer(_CUT_SHORT.get(stop, f"it stopped at {stop}"))
-        answer = read_answer(self._question.answer_type, reply.text)
-        if fault := fault_in(answer):
-            raise BadAnswer(fault)
-        return answer
 
     def _ask_again(self, reply: Reply, fault: str) -> None:
         if reply.stop_reason == "max_tokens":
@@ -131,3 +118,20 @@ class Conversation(Generic[Answer]):
         """Every word of ours passes through here, and is masked."""
         masked = self._masker.mask(text).encode(errors="backslashreplace").decode()
         return {"type": "text", "text": masked}
+
+
+def read_reply(
+    question: Question[Answer], reply: Reply, fault_in: Callable[[Answer], str | None]
+) -> Answer:
+    """Raise `BadAnswer` where asking again may help, and `Unavailable` where it cannot."""
+    if reply.stop_reason == "refusal":
+        raise Unavailable("The model refused to answer. Run the test, or try another --model.")
+    if reply.stop_reason == "model_context_window_exceeded":
+        raise Unavailable("The model's context window is full. Lower evidence_tokens.")
+    if reply.stop_reason != "end_turn":
+        stop = str(reply.stop_reason)
+        raise BadAnswer(_CUT_SHORT.get(stop, f"it stopped at {stop}"))
+    answer = read_answer(question.answer_type, reply.text)
+    if fault := fault_in(answer):
+        raise BadAnswer(fault)
+    return answer

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
-from critic_tui.model.endpoint import Endpoint
+from critic_tui.model.endpoint import NO_MODEL, Endpoint
 from critic_tui.model.messages import (
     Backend,
     Broken,
@@ -51,7 +51,7 @@ class Link:
     ) -> Reply:
         """Return a complete reply. Each attempt is paid for through *admit*."""
         try:
-            backend = await self._open()
+            backend = await self.open()
             patience = min(_PREFIX_PATIENCE, (deadline - time.monotonic()) / 3)
             async with self._prefixes.turn(prefix, patience) as on_begin:
                 return await self._retry(backend, body, admit, on_begin, deadline)
@@ -99,7 +99,7 @@ class Link:
             raise error
         return wait
 
-    async def _open(self) -> Backend:
+    async def open(self) -> Backend:
         async with self._opening:
             if self._broken:
                 raise self._broken
@@ -112,6 +112,8 @@ class Link:
             from critic_tui.model.command import CommandBackend
 
             return CommandBackend(self.endpoint.command, self._timeout)
+        if not self.endpoint.credentials:
+            raise Broken(NO_MODEL)
         # The SDK takes over a second to import, which must not freeze the app.
         await in_background(lambda: importlib.import_module("critic_tui.model.sdk"))
         from critic_tui.model.sdk import SdkBackend

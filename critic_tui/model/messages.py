@@ -36,6 +36,12 @@ class Tokens:
     cache_write: int = 0
     cache_read: int = 0
 
+    @classmethod
+    def used(cls, usage: Json) -> "Tokens":
+        """Read the `usage` of a message."""
+        kinds = "input", "output", "cache_creation_input", "cache_read_input"
+        return cls(*(max(0, usage.get(f"{kind}_tokens") or 0) for kind in kinds))
+
     def __add__(self, other: "Tokens") -> "Tokens":
         return Tokens(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
 
@@ -51,6 +57,10 @@ def worst_case(prompt_tokens: int, max_tokens: int) -> Tokens:
 
 def body_tokens(body: Json) -> int:
     return count_tokens(json.dumps(body, ensure_ascii=False))
+
+
+def worst_of(body: Json) -> Tokens:
+    return worst_case(body_tokens(body), body["max_tokens"])
 
 
 @dataclass

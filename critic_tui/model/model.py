@@ -19,8 +19,7 @@ from critic_tui.model.messages import (
     Question,
     Reply,
     Tokens,
-    body_tokens,
-    worst_case,
+    worst_of,
 )
 from critic_tui.model.prices import price_of
 from critic_tui.model.tools import Toolbox
@@ -30,7 +29,7 @@ if TYPE_CHECKING:
     from critic_tui.model.conversation import Conversation
     from critic_tui.model.masking import Masker
 
-_MAX_CACHE_BYTES = 50_000_000
+_MAX_CACHE_BYTES = 200_000_000  # an evaluation stores about 15 MB a method
 _REQUESTS_KEPT_IN_HAND = 2.5  # one to conclude, and one to correct the conclusion
 
 
@@ -43,9 +42,10 @@ class Model:
         self.toolbox = Toolbox(change)
         self.deadline = math.inf  # on the monotonic clock
         self.use_cache = use_cache
-        self._link, self._change = link, change
+        self.link, self._change = link, change
         self._cache = Cache("answers", _MAX_CACHE_BYTES)
         self._expected: list[str] = []
+        self._delivered: dict[str, Any] = {}
 
     @cached_property
     def masker(self) -> "Masker":
@@ -71,7 +71,11 @@ class Model:
 
     def recall(self, question: Question[Answer]) -> Answer | None:
         """Return a stored answer, if every tool call behind it still gives the same result."""
-        stored = self._cache.get(self._key(question)) if self.use_cache else None
+        key = self.key(question)
+        delivered: Answer | None = self._delivered.get(key)
+        if delivered:
+            return delivered
+        stored = self._cache.get(key) if self.use_cache else None
         try:
             check, _, entry = (stored or b"").decode().partition(" ")
             answer, calls = json.loads(entry)
@@ -85,26 +89,28 @@ class Model:
 
     def remember(self, question: Question[Answer], answer: Answer, calls: object = ()) -> None:
         entry = json.dumps([answer, calls])
-        self._cache.put(self._key(question), f"{digest(entry)} {entry}".encode())
+        self._cache.put(self.key(question), f"{digest(entry)} {entry}".encode())
+
+    def deliver(self, question: Question[Answer], answer: Answer) -> None:
+        """Take an answer that came in a batch. It counts even if the cache is off or unwritable."""
+        self._delivered[self.key(question)] = answer
+        self.remember(question, answer)
 
     async def ask(
         self, question: Question[Answer], share: str, fault_in: Callable[[Answer], str | None]
     ) -> Answer:
         """Return an answer in which *fault_in* finds nothing, or raise `Unavailable`."""
 
-        def worst(body: Json) -> Tokens:
-            return worst_case(body_tokens(body), body["max_tokens"])
-
         async def send(body: Json) -> Reply:
-            return await self._link.send(
+            return await self.link.send(
                 body,
                 conversation.prefix,
-                lambda: self.budget.admit(share, worst(body), self.price),
+                lambda: self.budget.admit(share, worst_of(body), self.price),
                 self.deadline,
             )
 
         def is_last_affordable(body: Json) -> bool:
-            needed = self.budget.part(worst(body), self.price) * _REQUESTS_KEPT_IN_HAND
+            needed = self.budget.part(worst_of(body), self.price) * _REQUESTS_KEPT_IN_HAND
             return needed > self.budget.left(share)
 
         conversation = self.conversation(question)
@@ -117,6 +123,6 @@ class Model:
         self.remember(question, answer, conversation.calls)
         return answer
 
-    def _key(self, question: Question[Any]) -> str:
+    def key(self, question: Question[Any]) -> str:
         shape = f"{[*question.answer_type.__annotations__]} {question.tools}"
         return digest(*self.endpoint.identity, shape, question.system, *question.blocks)

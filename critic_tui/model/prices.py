@@ -24,6 +24,9 @@ class Price:
             for count, tiers in zip(counts, self.rates, strict=True)
         )
 
+    def in_batch(self) -> "Price":
+        return Price([[(start, rate / 2) for start, rate in tiers] for tiers in self.rates])
+
 
 def price_of(endpoint: Endpoint) -> Price | None:
     """Return the list price, or None where it is unknown."""

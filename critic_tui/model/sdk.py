@@ -51,7 +51,7 @@ class SdkBackend:
         if key:
             options["access_token" if endpoint.provider == "vertex" else "api_key"] = key
         try:
-            self._client = _CLIENTS[endpoint.provider](**options)
+            self.client = _CLIENTS[endpoint.provider](**options)
         except Exception as error:
             raise self._not_set_up(error) from None
 
@@ -60,26 +60,26 @@ class SdkBackend:
             async with asyncio.timeout(self._timeout * _SILENCES_A_REPLY):
                 await self._stream(body, reply, on_begin)
         except Exception as error:
-            raise self._explain(error, reply) from None
+            raise self.explain(error, reply) from None
         if reply.stop_reason is None:
             raise Transient("The reply ended early.")
 
     async def close(self) -> None:
-        await self._client.close()
+        await self.client.close()
 
     async def _stream(self, body: Json, reply: Reply, on_begin: Callable[[], None]) -> None:
-        async with self._client.messages.stream(**body) as stream:
+        async with self.client.messages.stream(**body) as stream:
             async for event in stream:
                 if event.type in ("message_start", "message_delta"):
                     reply.began = True
-                    reply.tokens = tokens_used(stream.current_message_snapshot.usage)
+                    reply.tokens = Tokens.used(dict(stream.current_message_snapshot.usage))
                     on_begin()
             if reply.began:
                 message = stream.current_message_snapshot
                 reply.content = [block.to_dict(exclude_none=True) for block in message.content]
                 reply.stop_reason = message.stop_reason
 
-    def _explain(self, error: Exception, reply: Reply) -> Unavailable:
+    def explain(self, error: Exception, reply: Reply) -> Unavailable:
         place = self._endpoint.location
         if isinstance(error, anthropic.APIStatusError):
             return self._explain_status(error)
@@ -130,11 +130,6 @@ class SdkBackend:
             if key and len(key.strip()) > 4:
                 text = text.replace(key.strip(), "[key]")
         return one_line(text)[:200].rstrip(".")
-
-
-def tokens_used(usage: Any) -> Tokens:
-    kinds = "input", "output", "cache_creation_input", "cache_read_input"
-    return Tokens(*(max(0, getattr(usage, f"{kind}_tokens", 0) or 0) for kind in kinds))
 
 
 def _retry_after(error: anthropic.APIStatusError) -> float | None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import time
 
 FIELDS = {
@@ -57,6 +58,16 @@ def validate(body):
     require(sum(is_marked for _, is_marked in _pieces(body)) <= 4, "too many cache breakpoints")
     if form := body.get("output_config", {}).get("format"):
         _validate_schema(form["schema"])
+
+
+def validate_batch(entries):
+    ids = [entry["custom_id"] for entry in entries]
+    require(0 < len(ids) == len(set(ids)), "a batch needs requests, each with its own custom_id")
+    for entry in entries:
+        require(entry.keys() == {"custom_id", "params"}, f"unsupported fields: {entry.keys()}")
+        require(re.fullmatch(r"[\w-]{1,64}", entry["custom_id"], re.ASCII), "bad custom_id")
+        require("stream" not in entry["params"], "a batch cannot stream")
+        validate(entry["params"])
 
 
 def _validate_schema(schema):

@@ -8,9 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.support.api_rules import PromptCache, Rejected, signature, validate
+from tests.support.api_rules import PromptCache, Rejected, signature, validate, validate_batch
 
 KEY = "dummy-key-for-loopback"
+BATCHES = "/v1/messages/batches"
 
 
 @dataclass
@@ -27,6 +28,10 @@ class Say:
     error: dict = field(default_factory=dict)
     headers: dict = field(default_factory=dict)
     breaks: str | None = None  # "error", "early", "drop", "hang" or "html"
+
+    @property
+    def text(self):
+        return self.answer if isinstance(self.answer, str) else json.dumps(self.answer)
 
 
 def passes(confidence=97, **more):
@@ -103,6 +108,8 @@ class Server(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
         self.script = approve_all  # takes a Call; None falls back on approval
         self.calls, self.rejected = [], []
+        self.batches = {}  # the calls of each by custom id; they are not among `calls`
+        self.has_batches = self.batches_end = True
         self.cache = PromptCache()
         self.in_flight = self.most_in_flight = 0
         self.lock, self.closing = threading.Lock(), threading.Event()
@@ -112,8 +119,23 @@ class Server(ThreadingHTTPServer):
         return [call for call in self.calls if call.kind == kind]
 
     @property
+    def batched(self):
+        return [call for calls in self.batches.values() for call in calls.values()]
+
+    @property
     def everything_sent(self):
-        return json.dumps([call.body for call in self.calls], ensure_ascii=False)
+        return json.dumps([call.body for call in self.calls + self.batched], ensure_ascii=False)
+
+    def result_of(self, custom_id, call):
+        """Return the line of a batch's results that answers *call*."""
+        say = self.script(call) or approve_all(call)
+        result = {"type": "errored", "error": {"type": "error", "error": say.error}}
+        if say.status == 200:
+            call.usage = self.cache.usage(call.body)[0] | {"output_tokens": say.output_tokens}
+            content = [{"type": "text", "text": say.text}]
+            ending = {"content": content, "stop_reason": say.stop or "end_turn"}
+            result = {"type": "succeeded", "message": _message(call, call.usage) | ending}
+        return json.dumps({"custom_id": custom_id, "result": result}) + "\n"
 
     def __exit__(self, *_):
         self.closing.set()
@@ -131,6 +153,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         server = self.server
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        if self.path == BATCHES:
+            self._create_batch(body["requests"])
+            return
         if named := re.search(r"/models/([^/:]+):", self.path):  # Vertex names it in the path
             body = {k: v for k, v in body.items() if k != "anthropic_version"} | {"model": named[1]}
         call = Call(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
@@ -148,6 +173,42 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(call, say)
         with server.lock:
             server.in_flight -= 1
+
+    def do_GET(self):
+        server = self.server
+        batch_id, _, rest = self.path.removeprefix(f"{BATCHES}/").partition("/")
+        if batch_id not in server.batches:
+            self._answer(None, refuses(404, "not_found_error"))
+        elif rest == "results":  # in no promised order
+            calls = reversed(server.batches[batch_id].items())
+            lines = "".join(server.result_of(*entry) for entry in calls)
+            self._whole(200, "application/binary", lines, {})
+        else:
+            self._describe_batch(batch_id, server.batches_end)
+
+    def _create_batch(self, entries):
+        server = self.server
+        if not server.has_batches:
+            self._answer(None, refuses(404, "not_found_error"))
+            return
+        try:
+            validate_batch(entries)
+        except Rejected as problem:
+            server.rejected.append(str(problem))
+            self._answer(None, refuses(400, "invalid_request_error", str(problem)))
+            return
+        batch_id = f"msgbatch_{time.monotonic_ns()}"
+        server.batches[batch_id] = {e["custom_id"]: Call(BATCHES, {}, e["params"]) for e in entries}
+        self._describe_batch(batch_id, has_ended=False)
+
+    def _describe_batch(self, batch_id, has_ended):
+        batch = {
+            "id": batch_id,
+            "type": "message_batch",
+            "processing_status": "ended" if has_ended else "in_progress",
+            "results_url": f"{self.server.url}{BATCHES}/{batch_id}/results" if has_ended else None,
+        }
+        self._whole(200, "application/json", json.dumps(batch), {})
 
     def _answer(self, call, say):
         if say.breaks == "hang":
@@ -180,11 +241,7 @@ class _Handler(BaseHTTPRequestHandler):
         server.closing.wait(say.first_event)
         server.cache.publish(entries)
         self._begin(200, {"content-type": "text/event-stream", "transfer-encoding": "chunked"})
-        message = {"id": "msg_1", "type": "message", "role": "assistant", "content": []}
-        usage = call.usage | {"output_tokens": 1}
-        self._event(
-            "message_start", message=message | {"model": call.body["model"], "usage": usage}
-        )
+        self._event("message_start", message=_message(call, call.usage | {"output_tokens": 1}))
         server.closing.wait(max(0, say.seconds - say.first_event))
         for index, (start, deltas) in enumerate(_blocks(call, say)):
             self._event("content_block_start", index=index, content_block=start)
@@ -205,11 +262,16 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(b"0\r\n\r\n")
 
 
+def _message(call, usage):
+    message = {"id": "msg_1", "type": "message", "role": "assistant", "content": []}
+    return message | {"model": call.body["model"], "usage": usage}
+
+
 def _blocks(call, say):
     signed = {"type": "signature_delta", "signature": signature(call.body)}
     yield {"type": "thinking", "thinking": "", "signature": ""}, [signed]
     if say.answer is not None:
-        text = say.answer if isinstance(say.answer, str) else json.dumps(say.answer)
+        text = say.text
         halves = text[: len(text) // 2], text[len(text) // 2 :]
         yield {"type": "text", "text": ""}, [{"type": "text_delta", "text": h} for h in halves]
     for number, (name, arguments) in enumerate(say.calls):
