@@ -63,4 +63,11 @@ class Noted:
     text: str
 
 
-Event = Opened | Ranked | Judged | Found | Checked | Reviewed | Estimated | Spent | Noted
+@dataclass(frozen=True)
+class Failed:
+    """The run cannot go on."""
+
+    cause: str
+
+
+Event = Failed | Opened | Ranked | Judged | Found | Checked | Reviewed | Estimated | Spent | Noted

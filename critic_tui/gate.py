@@ -41,7 +41,7 @@ def decide(report: Report) -> Decision:
         verdict = "escalate"
     elif failures or blocking or is_red:
         verdict = "fix"
-    elif tests_missing or None in checks or (review and review.state != "done"):
+    elif report.failure or tests_missing or None in checks or (review and review.state != "done"):
         verdict = "unavailable"
     else:
         verdict = "pass" if some_pass or review or checks else "unchecked"
@@ -50,6 +50,8 @@ def decide(report: Report) -> Decision:
 
 
 def _basis(report: Report, outcomes: list[Outcome]) -> str:
+    if report.failure:
+        return report.failure.rstrip(".")
     if not report.files and not report.tests:
         return "no change, so nothing reviewed"
     facts = [_tests_basis(report, outcomes)]

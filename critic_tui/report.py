@@ -35,9 +35,14 @@ class Report:
     review: Review | None = None
     usage: Usage = field(default_factory=Usage)
     notes: list[str] = field(default_factory=list)
+    failure: str | None = None
+    revision: int = 0  # grows with each event, so that a screen knows when to redraw
 
     def apply(self, event: events.Event) -> None:
+        self.revision += 1
         match event:
+            case events.Failed():
+                self.failure = event.cause
             case events.Opened():
                 self.title, self.files, self.omitted = event.title, event.files, event.omitted
             case events.Ranked():
@@ -72,6 +77,11 @@ class Report:
     def outcomes(self) -> dict[str, Outcome]:
         """Return the outcome of each test that has or awaits one, riskiest first."""
         return {id_: self.outcome(id_) for id_ in self.tests if id_ in self.by_source}
+
+    def progress(self) -> tuple[int, int]:
+        """Return how many tests have their final outcome, and how many have or await one."""
+        waiting = sum(o.pending for known in self.by_source.values() for o in known.values())
+        return max(0, len(self.by_source) - waiting), len(self.by_source)
 
     def _charge(self, spent: events.Spent) -> None:
         usage = self.usage

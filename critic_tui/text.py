@@ -42,5 +42,5 @@ def one_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + "s" * (number != 1)
+def counted(number: int, noun: str, plural: str = "s") -> str:
+    return f"{number:,} {noun}" + plural * (number != 1)

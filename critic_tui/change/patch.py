@@ -13,6 +13,12 @@ from critic_tui.text import decode
 _HEADER_ENDS_IN_CR = re.compile(rb"^(\+\+\+ |diff --git ).*\r$", re.MULTILINE)
 
 
+class DoesNotApply(UsageError):
+    def __init__(self, problem: str) -> None:
+        super().__init__(f"{problem}. Name the commit it was made from with --base.")
+        self.problem = problem
+
+
 def apply_patch(base: Snapshot, commit: str | None, patch: bytes, name: str) -> Snapshot:
     """Return *base*, the snapshot of *commit*, with *patch* applied."""
     repository = base.repository
@@ -58,6 +64,4 @@ def _apply(repository: Repository, patch: bytes, env: dict[str, str], name: str)
             complaints.append(error.detail)
         else:
             return
-    raise UsageError(
-        f"{name} does not apply ({complaints[0]}). Name the commit it was made from with --base."
-    )
+    raise DoesNotApply(f"{name} does not apply ({complaints[0]})")

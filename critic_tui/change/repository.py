@@ -25,14 +25,16 @@ class GitFailed(UsageError):
 
 
 class Repository:
-    def __init__(self, directory: Path) -> None:
+    def __init__(self, directory: Path, may_be_bare: bool = False) -> None:
+        """With *may_be_bare*, *directory* must be the root, and only commits can be read."""
         if not directory.is_dir():
             raise UsageError(f"{directory} is not a directory. Give -C the path of a repository.")
         self.root = directory
+        self._commits: dict[str, str] = {}
         try:
             answer = self.git(
                 "rev-parse", "--path-format=absolute", "--show-object-format",
-                "--git-dir", "--git-common-dir", "--show-toplevel",
+                "--git-dir", "--git-common-dir", "--git-dir" if may_be_bare else "--show-toplevel",
             )  # fmt: skip
         except GitFailed as error:
             raise UsageError(
@@ -40,7 +42,8 @@ class Repository:
                 "Run critic inside a repository, or name one with -C."
             ) from error
         self._hash_name, *paths = os.fsdecode(answer).removesuffix("\n").split("\n", 3)
-        self.git_dir, self.common_dir, self.root = map(Path, paths)
+        self.git_dir, self.common_dir, top = map(Path, paths)
+        self.root = directory.resolve() if may_be_bare else top
 
     def git(
         self,
@@ -75,6 +78,13 @@ class Repository:
         """Run a command that answers with one line, or with nothing and status 1."""
         return os.fsdecode(self.git(*arguments, allowed=(0, 1))).removesuffix("\n")
 
+    def succeeds(self, *arguments: str) -> bool:
+        try:
+            self.git(*arguments)
+        except GitFailed:
+            return False
+        return True
+
     def records(self, *arguments: str, env: Mapping[str, str] | None = None) -> list[str]:
         """Run a command whose records end in NUL."""
         return os.fsdecode(self.git(*arguments, env=env)).split("\0")[:-1]
@@ -92,8 +102,9 @@ class Repository:
         return None
 
     def commit(self, ref: str) -> str:
-        if found := self.find_commit(ref):
-            return found
+        """As `find_commit`, except that *ref* must exist, and is then held where it is."""
+        if found := self._commits.get(ref) or self.find_commit(ref):
+            return self._commits.setdefault(ref, found)
         raise UsageError(f"unknown ref {ref!r}. See `git branch --all`, or fetch it first.")
 
     def merge_base(self, base: str, head: str) -> str:
@@ -110,8 +121,7 @@ class Repository:
         if ref == "HEAD":
             return self.line("symbolic-ref", "--quiet", ref).removeprefix("refs/heads/") or None
         name = ref.removeprefix("refs/heads/")
-        exists = self.git("show-ref", "--verify", f"refs/heads/{name}", allowed=(0, 1, 128))
-        return name if exists else None
+        return name if self.succeeds("show-ref", "--verify", f"refs/heads/{name}") else None
 
     def default_base(self) -> str:
         """Return the branch that work is usually merged into."""

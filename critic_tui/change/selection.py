@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from critic_tui.change import local
@@ -29,6 +30,10 @@ class Selection:
             raise UsageError("--head needs a starting point. Add --base REF.")
 
 
+# Branches mostly start from the same few commits.
+_snapshot_of = lru_cache(maxsize=4)(Snapshot.of_commit)
+
+
 def load_change(selection: Selection, repository: Repository | None = None) -> Change:
     repository = repository or Repository(selection.directory)
     if selection.patch is not None:
@@ -37,10 +42,10 @@ def load_change(selection: Selection, repository: Repository | None = None) -> C
     start = tip
     if selection.base is not None:
         start = repository.merge_base(selection.base, selection.head or "HEAD")
-    base = Snapshot.of_commit(repository, start)
+    base = _snapshot_of(repository, start).copy()
     since = f"since {selection.base}" if selection.base else "against HEAD"
-    if selection.head:
-        head = Snapshot.of_commit(repository, tip)
+    if selection.head and start and tip:
+        head = base.moved(start, tip)
         return Change(
             base, head, "branch", f"{selection.head} {since}", start, tip, ref=selection.head
         )

@@ -33,6 +33,18 @@ class Snapshot:
                 snapshot.add(path, details[:6], details.rpartition(" ")[2])
         return snapshot
 
+    def moved(self, start: str, end: str) -> "Snapshot":
+        """Return the files of commit *end*, given that these are those of *start*."""
+        snapshot = self.copy()
+        listing = "diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none"
+        records = self.repository.records(*listing, start, end)
+        for details, path in zip(records[::2], records[1::2], strict=True):
+            _, mode, _, blob, status = details.split(" ")
+            snapshot.remove(path)
+            if status != "D":
+                snapshot.add(path, mode, blob)
+        return snapshot
+
     def copy(self) -> "Snapshot":
         parts = dict(self.files), dict(self.links), set(self.executable), dict(self.contents)
         return Snapshot(self.repository, *parts)
@@ -71,10 +83,15 @@ class Snapshot:
 
     def differences(self, other: "Snapshot") -> set[str]:
         """Return the paths that are not the same in both."""
-        unequal = (self.files.items() ^ other.files.items()) | (
-            self.links.items() ^ other.links.items()
+        files = other.files
+        paths = {path for path, blob in self.files.items() if files.get(path) != blob}
+        links = {path for path, _ in self.links.items() ^ other.links.items()}
+        return (
+            paths
+            | (files.keys() - self.files.keys())
+            | links
+            | (self.executable ^ other.executable)
         )
-        return {path for path, _ in unequal} | (self.executable ^ other.executable)
 
     def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
         """Yield each path with its content, in few calls to git and without keeping it."""

@@ -23,13 +23,13 @@ class Engine:
     """
 
     def __init__(self, job: Job, listener: Emit | None = None) -> None:
-        self.job, self._listener = job, listener
+        self.job, self.listener = job, listener
         self.report = Report()
 
     def emit(self, event: events.Event) -> None:
         self.report.apply(event)
-        if self._listener:
-            self._listener(event)
+        if self.listener:
+            self.listener(event)
 
     def analyse(self) -> None:
         self.analysis = Analysis(self.job, self.emit)

@@ -4,12 +4,26 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from critic_tui.change.change import Change
 from critic_tui.events import Event
 from critic_tui.settings import Settings
 
+if TYPE_CHECKING:
+    from critic_tui.critics.evidence import Dossiers
+    from critic_tui.model.tools import Toolbox
+
 Emit = Callable[[Event], None]
+
+
+@dataclass(frozen=True)
+class Variation:
+    """How an evaluation departs from an ordinary run."""
+
+    dossiers: "Callable[[Toolbox], Dossiers] | None" = None  # in place of the usual evidence
+    looks_twice: bool = True
+    plans_all: bool = False  # whether or not the budget seems to cover them
 
 
 @dataclass(frozen=True)
@@ -24,6 +38,7 @@ class Job:
     run: bool = False
     checks: tuple[str, ...] = ()
     is_round: bool = True  # false for a refresh, which must not move a review toward escalation
+    variation: Variation = field(default_factory=Variation)
     started: float = field(default_factory=time.monotonic)
 
     @property

@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -48,6 +49,7 @@ class Live:
         """A *budget* is given where several runs share one."""
         self._analysis, self._job, self._emit, self._links = analysis, analysis.job, emit, links
         self._runners: dict[bool, Runner] = {}
+        self._models: list[Model] = []
         self.plan = Plan()
         self.reviewing: Reviewing | None = None
         self.budget = budget or new_budget(self._job.settings, emit, self._wants_review)
@@ -99,6 +101,15 @@ class Live:
             steps.append(self.run_tests(self.runnable(), self._job.deadline))
         await together(*steps)
 
+    def first_looks(self) -> list[tuple[Model, Question[Any]]]:
+        return [(self.judging.model, case.first_look) for case in self.plan.cases]
+
+    def restart_clock(self) -> None:
+        """Count the deadline from now, for work that had to wait its turn or was asked for late."""
+        self._job = replace(self._job, started=time.monotonic())
+        for model in self._models:
+            model.deadline = self._job.deadline
+
     def runnable(self) -> list[RelatedTest]:
         settled = self._analysis.settled
         return self._analysis.chosen(id_ for id_ in settled if settled[id_].status == "skipped")
@@ -106,7 +117,7 @@ class Live:
     async def judge_more(self, tests: list[RelatedTest], afresh: bool) -> None:
         """Judge on request, with what is left of the budget."""
         model = self.judging.model
-        model.deadline = time.monotonic() + (self._job.settings.deadline or math.inf)
+        self.restart_clock()
         model.use_cache = self._job.settings.cache and not afresh
         plan = await in_background(lambda: self.judging.plan(tests))
         await self.judging.judge(plan, hand_over=False)
@@ -184,6 +195,7 @@ class Live:
         change = self._analysis.judged if for_tests else self._job.change
         model = Model(self._links.to(endpoint), change, self.budget, self._job.settings.cache)
         model.deadline = self._job.deadline
+        self._models.append(model)
         return model
 
 

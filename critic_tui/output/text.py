@@ -7,10 +7,11 @@ from click import style
 
 from critic_tui.gate import Decision
 from critic_tui.output.wording import (
-    Cause,
     causes,
+    gaps,
     how_known,
     open_findings,
+    sentence,
     some_of,
     spending,
 )
@@ -30,7 +31,7 @@ def render_text(report: Report, decision: Decision, selection: list[str], brief:
     lines += _next_steps(report, selection)
     verdict = style(decision.verdict, _COLOURS.get(decision.verdict, "yellow"), bold=True)
     cost = f" ({spending(report.usage)})" * bool(report.usage.requests)
-    return "\n".join([*lines, f"critic: {verdict}. {_sentence(decision.basis)}{cost}"])
+    return "\n".join([*lines, f"critic: {verdict}. {one_line(sentence(decision.basis))}{cost}"])
 
 
 def _failures(report: Report, most: int) -> Iterator[str]:
@@ -39,7 +40,7 @@ def _failures(report: Report, most: int) -> Iterator[str]:
         where = f" at {one_line(cause.place)}" * bool(cause.place)
         tests = counted(len(cause.tests), "test")
         yield f"{style('FAIL', 'red', bold=True)} {tests}{where} ({how_known(cause.outcome)})"
-        yield f"  {_explained(cause)}"
+        yield f"  {_shortened(cause.outcome.explanation)}"
         yield from (f"    {one_line(test_id)}" for test_id in cause.tests[:most])
         if len(cause.tests) > most:
             yield f"    and {len(cause.tests) - most:,} more"
@@ -72,14 +73,8 @@ def _headline(finding: Finding) -> str:
 
 def _gaps(report: Report, most: int) -> Iterator[str]:
     """What has no answer, each cause once."""
-    waiting = {
-        _explained(cause): [counted(len(cause.tests), "test")]
-        for cause in causes(report, "unavailable")
-    }
-    if (review := report.review) and review.state == "unavailable":
-        waiting.setdefault(one_line(review.summary)[:_LONGEST_EXPLANATION], []).append("the review")
-    for cause, victims in [*waiting.items()][:most]:
-        yield f"{style('UNAVAILABLE', 'yellow', bold=True)} {' and '.join(victims)}: {cause}"
+    for cause, victims in [*gaps(report).items()][:most]:
+        yield f"{style('UNAVAILABLE', 'yellow', bold=True)} {victims}: {_shortened(cause)}"
     outcomes = report.outcomes()
     listings = {
         "Already failing": [id_ for id_, o in outcomes.items() if o.status == "already_failing"],
@@ -101,10 +96,6 @@ def _next_steps(report: Report, selection: list[str]) -> Iterator[str]:
         yield f"Confirm it: {printable(command)}"
 
 
-def _explained(cause: Cause) -> str:
-    text = one_line(cause.outcome.explanation)
+def _shortened(text: str) -> str:
+    text = one_line(text)
     return text if len(text) <= _LONGEST_EXPLANATION else text[: _LONGEST_EXPLANATION - 1] + "…"
-
-
-def _sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:]}."

@@ -66,8 +66,26 @@ def some_of(names: list[str], most: int) -> str:
 
 def progress_of(report: Report) -> str:
     """Say what a run is waiting for; nothing, once it waits no more."""
-    waiting = [any(o.pending for o in known.values()) for known in report.by_source.values()]
-    parts = [f"{waiting.count(False)} of {counted(len(waiting), 'test')} done"] * any(waiting)
+    done, total = report.progress()
+    parts = [f"{done} of {counted(total, 'test')} done"] * (done < total)
     parts += ["checking"] * any(check.passed is None for check in report.checks.values())
     parts += ["reviewing"] * bool(report.review and report.review.state == "pending")
     return ", ".join(parts)
+
+
+def gaps(report: Report) -> dict[str, str]:
+    """Return each cause of a missing answer once, with what it costs: "3 tests and the review"."""
+    victims = {
+        cause.outcome.explanation: [counted(len(cause.tests), "test")]
+        for cause in causes(report, "unavailable")
+    }
+    if (review := report.review) and review.state == "unavailable":
+        victims.setdefault(review.summary, []).append("the review")
+    return {cause: " and ".join(names) for cause, names in victims.items()}
+
+
+def sentence(text: str) -> str:
+    """End with a full stop, and start with a capital unless the first word is a name in code."""
+    first = text.partition(" ")[0]
+    opening = first.capitalize() if first.isalpha() and first.islower() else first
+    return f"{opening}{text[len(first) :]}".rstrip(".") + "."
