@@ -1,6 +1,5 @@
 """`critic`, `critic check` and `critic tests`."""
 
-import json
 import os
 import sys
 from typing import TYPE_CHECKING, Any, NoReturn
@@ -18,10 +17,14 @@ from critic_tui.cli.options import (
 )
 
 if TYPE_CHECKING:
+    from critic_tui.engine.engine import Engine
     from critic_tui.engine.job import Job
+    from critic_tui.engine.last_run import LastRun
+    from critic_tui.report import Report
 
+_FORMATS = "text", "json", "markdown", "sarif", "junit"
 report_options = combined(
-    click.option("--format", "form", type=click.Choice(["text", "json"]), help="[text]"),
+    click.option("--format", "form", type=click.Choice(_FORMATS), help="[text]"),
     click.option("--show-prompts", is_flag=True, help="Print what would be sent; send nothing."),
 )
 
@@ -59,35 +62,52 @@ def wants_app(options: Options) -> bool:
 def open_app(options: Options) -> NoReturn:
     from critic_tui.tui.app import run_app
 
-    sys.exit(run_app(lambda overrides: load_job(options | overrides)))
+    def load(overrides: Options) -> "Job":
+        return load_job(options | overrides)
+
+    last = _last_run(options) if options.get("last") else None
+    sys.exit(run_app(load, last, options.get("watch", False)))
 
 
 def check_change(options: Options) -> NoReturn:
+    if options.get("watch"):
+        raise click.UsageError("--watch needs the app, and so a terminal.")
+    if options.get("last"):
+        last = _last_run(options)
+        sys.exit(print_report(last.report, options | last.selection, options["advisory"]))
     job = load_job(options)
     if options.get("show_prompts"):
         from critic_tui.output.prompts import render_prompts
 
         click.echo(render_prompts(job))
         sys.exit(0)
-    sys.exit(run_and_report(job, options))
+    sys.exit(print_report(run_headless(job).report, options, job.settings.advisory))
 
 
-def run_and_report(job: "Job", options: Options, brief: bool = False) -> int:
-    """Run *job*, print its report, and return the exit code."""
+def run_headless(job: "Job") -> "Engine":
     from critic_tui.cli.progress import Progress
     from critic_tui.engine.engine import Engine
-    from critic_tui.gate import decide
 
     with Progress() as progress:
-        report = Engine(job, progress.show).run()
-    decision = decide(report)
-    if options.get("form") == "json":
-        from critic_tui.output.data import report_data
+        engine = Engine(job, progress.show)
+        engine.run()
+    return engine
 
-        click.echo(json.dumps(report_data(report, decision)))
-    else:
-        from critic_tui.output.text import render_text
 
-        text = render_text(report, decision, selection_flags(options), brief)
-        click.echo(text, color=False if os.environ.get("NO_COLOR") else None)
-    return decision.exit_code(job.settings.advisory)
+def print_report(report: "Report", options: Options, advisory: bool, brief: bool = False) -> int:
+    """Print *report*, and return the exit code."""
+    from critic_tui.gate import decide
+    from critic_tui.output.formats import render
+
+    decision, form = decide(report), options.get("form") or "text"
+    text = render(form, report, decision, selection_flags(options), brief)
+    # Only the text report has colours to strip.
+    click.echo(text, color=form != "text" or (False if os.environ.get("NO_COLOR") else None))
+    return decision.exit_code(advisory)
+
+
+def _last_run(options: Options) -> "LastRun":
+    from critic_tui.change.repository import Repository
+    from critic_tui.engine.last_run import load_last_run
+
+    return load_last_run(Repository(options["directory"]))

@@ -2,14 +2,17 @@
 
 import os
 import sys
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from critic_tui.cli.check import run_and_report
+from critic_tui.cli.agents import agent_stop
+from critic_tui.cli.check import print_report, run_headless
 from critic_tui.cli.options import Options, directory_option, job_options, load_job
+
+if TYPE_CHECKING:
+    from critic_tui.engine.job import Job
 
 _COMMIT_DEADLINE = 45.0  # pre-commit hides unstaged work meanwhile
 
@@ -17,6 +20,9 @@ _COMMIT_DEADLINE = 45.0  # pre-commit hides unstaged work meanwhile
 @click.group()
 def hook() -> None:
     """Install, remove or run git hooks."""
+
+
+hook.add_command(agent_stop)
 
 
 @hook.command()
@@ -42,11 +48,13 @@ def uninstall(directory: Path) -> None:
 @job_options
 def pre_commit(**options: Any) -> None:
     """Judge the staged change, without the reviewer and within 45 seconds."""
+    from dataclasses import replace
+
     options |= _pushed_range() or {"staged": True}
     job = load_job(options | {"no_review": True})
     settings = replace(job.settings, deadline=job.settings.deadline or _COMMIT_DEADLINE)
-    code = run_and_report(replace(job, settings=settings), options, brief=True)
-    _finish(code, "commit", "critic-offline" if options["no_model"] else "critic")
+    hook_id = "critic-offline" if options["no_model"] else "critic"
+    _judge(replace(job, settings=settings), options, "commit", hook_id)
 
 
 @hook.command("pre-push")
@@ -61,8 +69,7 @@ def pre_push(**options: Any) -> None:
     if not pushed:  # a first push: there is no commit to start from
         head = os.environ.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
         change = load_history(Repository(options["directory"]), head)
-    code = run_and_report(load_job(options | pushed, change), options | pushed, brief=True)
-    _finish(code, "push", "critic-review")
+    _judge(load_job(options | pushed, change), options | pushed, "push", "critic-review")
 
 
 def _pushed_range() -> Options:
@@ -77,9 +84,16 @@ def _pushed_range() -> Options:
     return {"base": base, "head": branch if is_branch else head}
 
 
-def _finish(code: int, action: str, hook_id: str) -> None:
+def _judge(job: "Job", options: Options, action: str, hook_id: str) -> None:
+    from critic_tui.engine.last_run import LastRun, store_last_run
+
+    engine = run_headless(job)
+    code = print_report(engine.report, options, job.settings.advisory, brief=True)
     if code:
+        selection = {name: options[name] for name in ("staged", "base", "head")}
+        run = LastRun(selection, engine.analysis.content, engine.report)
+        store_last_run(job.change.repository, run)
         in_framework = os.environ.get("PRE_COMMIT")
         skip = f"SKIP={hook_id} git {action}" if in_framework else f"git {action} --no-verify"
-        click.echo(f"To {action} anyway: {skip}")
+        click.echo(f"To look closer: critic --last. To {action} anyway: {skip}")
     sys.exit(code)

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from critic_tui.cli import check, demo, doctor, hook, records
+from critic_tui.cli import agents, branches, check, demo, doctor, hook, records
 from critic_tui.cli.options import job_options
 
 USAGE, FAILED, INTERRUPTED = 2, 3, 130
@@ -18,6 +18,8 @@ USAGE, FAILED, INTERRUPTED = 2, 3, 130
 @click.version_option(package_name="critic-tui", prog_name="critic")
 @job_options
 @check.report_options
+@click.option("--watch", is_flag=True, help="Judge again on every save, within one budget.")
+@click.option("--last", is_flag=True, help="Open the run that last blocked a commit or push.")
 @click.pass_context
 def critic(context: click.Context, /, **options: Any) -> None:
     """See which tests a change will break, without running them.
@@ -45,7 +47,17 @@ def _hand_down(context: click.Context, name: str, options: dict[str, Any]) -> No
     context.default_map = {name: given | dict.fromkeys(inner, given)}
 
 
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completions(shell: str) -> None:
+    """Print the script that makes a shell complete critic's commands and flags."""
+    from click.shell_completion import shell_complete
+
+    shell_complete(critic, {}, "critic", "_CRITIC_COMPLETE", f"{shell}_source")
+
+
 for _command in (
+    branches.branches, agents.mcp, completions,
     check.check, check.tests, demo.demo, doctor.doctor, hook.hook,
     records.dismiss, records.stats, records.cache,
 ):  # fmt: skip

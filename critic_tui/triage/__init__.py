@@ -1,0 +1,1 @@
+"""Judges many branches with the one engine, and puts them in order."""
