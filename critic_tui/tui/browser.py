@@ -1,0 +1,96 @@
+"""What both screens are: a banner, a table, and the detail of its row, redrawn on a timer."""
+
+from collections.abc import Iterable
+from typing import ClassVar
+
+from rich.console import Group, RenderableType
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, VerticalScroll
+from textual.screen import Screen
+from textual.widgets import Footer, Static
+
+from critic_tui.text import one_line, printable
+from critic_tui.tui.table import RowTable
+
+_REDRAW_SECONDS = 0.1
+_SETTLE_SECONDS = 0.04  # a held key moves the cursor, and only its last row's detail is drawn
+COMMON_KEYS = (
+    Binding("question_mark,f1", "help", "Help", key_display="?", tooltip="This help"),
+    Binding("q", "app.quit", "Quit", tooltip="Quit, stopping all requests and tests"),
+    Binding("escape", "back", "Back", show=False),
+)
+
+
+class Detail(VerticalScroll):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("j", "scroll_down", show=False),
+        Binding("k", "scroll_up", show=False),
+        Binding("g", "scroll_home", show=False),
+        Binding("G", "scroll_end", show=False),
+    ]
+
+
+class Browser(Screen[None]):
+    AUTO_FOCUS = "RowTable"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (140, "-wide")]  # noqa: RUF012
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.banner, self.tabs = Static(id="banner"), Static(id="tabs")
+        self.table, self.text = RowTable(), Static()
+        self.detail = Detail(self.text)
+        self._shown: tuple[object, ...] = (None,)
+        self._is_detail_due = False
+
+    def compose(self) -> ComposeResult:
+        yield self.banner
+        yield self.tabs
+        yield Container(self.table, self.detail, id="panes")
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self.redraw()
+        self.set_interval(_REDRAW_SECONDS, self.redraw)
+
+    def redraw(self) -> None:
+        """Bring the banner and the table up to date, and then call `redraw_detail`."""
+        raise NotImplementedError
+
+    def detail_state(self) -> tuple[object, ...]:
+        """Changes whenever the detail must be drawn again; the first item, with the row."""
+        raise NotImplementedError
+
+    def detail_parts(self) -> Iterable[RenderableType]:
+        raise NotImplementedError
+
+    def redraw_detail(self) -> None:
+        state = (*self.detail_state(), self.app.theme)
+        if state != self._shown and not self._is_detail_due:
+            if state[0] != self._shown[0]:
+                self.detail.scroll_home(animate=False)
+            self._shown = state
+            self.text.update(Group(*self.detail_parts()))
+
+    def on_row_table_moved(self) -> None:
+        def draw() -> None:
+            self._is_detail_due = False
+            self.redraw_detail()
+
+        if not self._is_detail_due:
+            self._is_detail_due = True
+            self.set_timer(_SETTLE_SECONDS, draw)
+
+    def action_help(self) -> None:
+        from critic_tui.tui.dialogs import Help
+
+        self.app.push_screen(Help(self.BINDINGS))
+
+    def tell(self, message: str) -> None:
+        self.notify(one_line(message), markup=False, timeout=4)
+
+    def copy_out(self, text: str, what: str) -> None:
+        from critic_tui.tui.desktop import copy
+
+        copy(self.app, printable(text))
+        self.tell(f"Copied {what}.")
