@@ -2,6 +2,7 @@
 
 import posixpath
 from dataclasses import dataclass
+from typing import Protocol
 
 from critic_tui.change.change import Change
 from critic_tui.change.diff import TOO_LARGE, UNDECODABLE
@@ -28,7 +29,8 @@ class Dossier:
     context: str
     test: str
     source: str  # the test's own text
-    has_path: bool  # every step from the test to the change is quoted
+    has_path: bool = False  # every step from the test to the change is quoted
+    instructions: tuple[str, ...] = ("critic",)  # the prompts that explain these blocks
 
     @property
     def blocks(self) -> tuple[str, ...]:
@@ -37,6 +39,14 @@ class Dossier:
     @property
     def key(self) -> str:
         return digest(*self.blocks)[:16]
+
+
+class Dossiers(Protocol):
+    """`Evidence`, or another way of showing a change that is measured against it."""
+
+    def prepare(self, tests: list[RelatedTest]) -> None: ...
+
+    def dossier(self, test: RelatedTest, must_pass: bool) -> Dossier: ...
 
 
 class Evidence:
@@ -62,10 +72,7 @@ class Evidence:
     def dossier(self, test: RelatedTest, must_pass: bool) -> Dossier:
         """Raise `Unavailable` if the test and its own part of the change do not fit."""
         around, span = self._around(test), test.span
-        lines = self._sources.lines(span.path)
-        if not lines:
-            raise Unavailable(f"{span.path} is withheld from models. Run the test instead.")
-        quoted = self._sources.quote(span, range(span.start, span.end + 1))
+        quoted, source = quote_test(self._sources, span)
         parts = self._parts_for(around, self._tokens - count_tokens(quoted))
         shared, callees = self._shared_block(parts)
 
@@ -77,7 +84,6 @@ class Evidence:
         if context := own.render():
             context = f"Code that the test goes through or relies on:\n{fenced('code', context)}"
         has_path = bool(around.path) and all(map(own.shows, around.path))
-        source = "\n".join(lines[span.start - 1 : span.end])
         question = self._test_block(test, quoted, must_pass, shared)
         return Dossier(shared, context, question, source, has_path)
 
@@ -156,6 +162,15 @@ class Evidence:
             facts.append(f"These files are part of the change, but are withheld:\n{listed}\n")
         shown = fenced("test", f"Test id: {test.id}\n{quoted}")
         return f"The test:\n{shown}\n{' '.join(facts)} Does it pass after the change?"
+
+
+def quote_test(sources: Sources, span: Span) -> tuple[str, str]:
+    """Return a test as it is shown, and as it is written."""
+    lines = sources.lines(span.path)
+    if not lines:
+        raise Unavailable(f"{span.path} is withheld from models. Run the test instead.")
+    written = "\n".join(lines[span.start - 1 : span.end])
+    return sources.quote(span, range(span.start, span.end + 1)), written
 
 
 def _shows_any(part: Part, symbols: list[ChangedSymbol]) -> bool:

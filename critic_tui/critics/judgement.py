@@ -40,13 +40,14 @@ class Case:
 
     @property
     def first_look(self) -> Question[Prediction]:
-        return Question(prompt("critic"), self.dossier.blocks, Prediction, _MAX_TOKENS)
+        system = "\n\n".join(map(prompt, self.dossier.instructions))
+        return Question(system, self.dossier.blocks, Prediction, _MAX_TOKENS)
 
     def second_look(self, first: Prediction) -> Question[Prediction]:
         said = f"{first['verdict']}, confidence {first['confidence']}: {first['explanation']}"
         *before, test = self.dossier.blocks
         blocks = (*before, f"The first look:\n{fenced('first look', said)}", test)
-        system = f"{prompt('critic')}\n\n{prompt('second_look')}"
+        system = f"{self.first_look.system}\n\n{prompt('second_look')}"
         return Question(system, blocks, Prediction, _MAX_TOKENS, _SECOND_LOOK_TURNS, tools=True)
 
 
@@ -54,12 +55,15 @@ def needs_second_look(first: Prediction, settings: Settings) -> bool:
     return first["verdict"] == "fail" or first["confidence"] <= settings.second_look_confidence
 
 
+def length_of(source: str, settings: Settings) -> int:
+    return len(source if settings.long_test_unit == "characters" else lines_of(source))
+
+
 def with_confidence_rule(outcome: Outcome, source: str, settings: Settings) -> Outcome:
     """A doubtful pass on a test that is not trivially short counts as a failure."""
     unit, confidence = settings.long_test_unit, outcome.confidence or 0
-    length = len(source if unit == "characters" else lines_of(source))
     doubtful = outcome.status == "pass" and confidence <= settings.low_confidence
-    if not doubtful or length <= settings.long_test:
+    if not doubtful or length_of(source, settings) <= settings.long_test:
         return outcome
     reason = (
         f"Counted as a failure: the critic said pass, at a confidence of only {confidence}, "

@@ -23,8 +23,13 @@ Cause = tuple[str, int] | str
 
 class Panel:
     def __init__(
-        self, model: Model, settings: Settings, on_outcome: Callable[[str, Outcome], None]
+        self,
+        model: Model,
+        settings: Settings,
+        on_outcome: Callable[[str, Outcome], None],
+        looks_twice: bool = True,
     ) -> None:
+        self._looks_twice = looks_twice
         self._model, self._settings, self._on_outcome = model, settings, on_outcome
         self._confirmed: set[Cause] = set()
         self._examined: dict[Cause, asyncio.Event] = {}
@@ -38,9 +43,12 @@ class Panel:
         self._first_looks_left += len(cases)
         await asyncio.gather(*(self._judge(*item, on_first_looks_done) for item in known))
 
+    def _is_doubted(self, first: Prediction) -> bool:
+        return self._looks_twice and needs_second_look(first, self._settings)
+
     def _recall(self, case: Case) -> tuple[Prediction | None, Prediction | None]:
         first = self._model.recall(case.first_look)
-        if not (first and needs_second_look(first, self._settings)):
+        if not (first and self._is_doubted(first)):
             return first, None
         second = self._model.recall(case.second_look(first))
         if second:
@@ -71,10 +79,11 @@ class Panel:
 
     async def _settle(self, case: Case, first: Prediction) -> Outcome:
         outcome = self._outcome(case, first)
-        if not needs_second_look(first, self._settings):
+        if not self._is_doubted(first):
             return outcome
         unconfirmed = replace(outcome, unconfirmed=True)
-        if not self._model.endpoint.has_tools:
+        endpoint = self._model.endpoint
+        if not (endpoint.has_tools and endpoint.credentials):  # a first answer may be imported
             return unconfirmed
         self._on_outcome(case.test.id, replace(unconfirmed, pending=True))
         try:

@@ -1,12 +1,12 @@
 """Which tests fit the budget. It is decided before any request, as if nothing were cached."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from critic_tui.critics.evidence import Evidence
-from critic_tui.critics.judgement import Case
+from critic_tui.critics.evidence import Dossiers
+from critic_tui.critics.judgement import Case, Prediction
 from critic_tui.critics.panel import FIRST_LOOKS
-from critic_tui.model.messages import Tokens, Unavailable, count_tokens, worst_case
+from critic_tui.model.messages import Question, Tokens, Unavailable, count_tokens, worst_case
 from critic_tui.model.model import Model
 from critic_tui.results import RelatedTest
 
@@ -22,8 +22,13 @@ class Plan:
 
 
 def make_plan(
-    tests: list[RelatedTest], must_pass: Container[str], evidence: Evidence, model: Model
+    tests: list[RelatedTest],
+    must_pass: Container[str],
+    evidence: Dossiers,
+    model: Model,
+    is_whole: bool = False,
 ) -> Plan:
+    """With *is_whole*, no test is left out for the budget, which then only caps the requests."""
     plan, budget = Plan(), model.budget
     refusal = str(budget.refusal(model.price))
     room = budget.left(FIRST_LOOKS)
@@ -37,7 +42,8 @@ def make_plan(
             continue
         question = case.first_look
         # The last request must still be admitted when all before it have been paid for.
-        if budget.part(worst_case(question.tokens, question.max_tokens), model.price) <= room:
+        worst = worst_case(question.tokens, question.max_tokens)
+        if is_whole or budget.part(worst, model.price) <= room:
             room -= budget.part(Tokens(question.tokens, _USUAL_OUTPUT), model.price)
             plan.cases.append(case)
         elif case.must_pass:
@@ -52,18 +58,18 @@ def make_plan(
     return plan
 
 
-def _estimate(cases: list[Case], model: Model) -> float | None:
-    if model.price is None:
-        return None
-    total, written = 0.0, set[str]()
-    for case in cases:
-        question = case.first_look
-        if model.recall(question):
-            continue
+def usual_tokens(questions: Iterable[Question[Prediction]]) -> Iterator[Tokens]:
+    """Yield what each first look is likely to use, when a shared prefix is written once."""
+    written = set[str]()
+    for question in questions:
         shared = count_tokens(question.system) + count_tokens(question.blocks[0])
         read = shared if question.blocks[0] in written else 0
         written.add(question.blocks[0])
-        total += model.price.of(
-            Tokens(question.tokens - shared, _USUAL_OUTPUT, shared - read, read)
-        )
-    return total
+        yield Tokens(question.tokens - shared, _USUAL_OUTPUT, shared - read, read)
+
+
+def _estimate(cases: list[Case], model: Model) -> float | None:
+    if model.price is None:
+        return None
+    unanswered = (case.first_look for case in cases if not model.recall(case.first_look))
+    return sum(map(model.price.of, usual_tokens(unanswered)), 0.0)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from critic_tui import events
-from critic_tui.critics.evidence import Evidence
+from critic_tui.critics.evidence import Dossiers, Evidence
 from critic_tui.critics.judgement import Case
 from critic_tui.critics.panel import FIRST_LOOKS, SECOND_LOOKS, Panel
 from critic_tui.critics.plan import Plan, make_plan
@@ -19,9 +19,12 @@ from critic_tui.text import counted
 class Judging:
     def __init__(self, analysis: Analysis, model: Model, emit: Emit) -> None:
         self._analysis, self.model, self._emit = analysis, model, emit
+        self._variation = analysis.job.variation
 
     @cached_property
-    def _evidence(self) -> Evidence:
+    def _evidence(self) -> Dossiers:
+        if self._variation.dossiers:
+            return self._variation.dossiers(self.model.toolbox)
         analysis = self._analysis
         tokens = analysis.job.settings.evidence_tokens
         return Evidence(analysis.judged, analysis.impact, self.model.toolbox, tokens)
@@ -29,7 +32,8 @@ class Judging:
     def plan(self, tests: list[RelatedTest]) -> Plan:
         if not tests:
             return Plan(estimate=0.0)
-        plan = make_plan(tests, self._analysis.must_pass, self._evidence, self.model)
+        must_pass, is_whole = self._analysis.must_pass, self._variation.plans_all
+        plan = make_plan(tests, must_pass, self._evidence, self.model, is_whole)
         self._emit(events.Estimated(plan.estimate))
         if plan.dropped:
             left = counted(plan.dropped, "more test")
@@ -50,7 +54,8 @@ class Judging:
             if hand_over:
                 self.model.budget.close(share)
 
-        panel = Panel(self.model, self._analysis.job.settings, self._publish)
+        settings = self._analysis.job.settings
+        panel = Panel(self.model, settings, self._publish, self._variation.looks_twice)
         await panel.judge([*self._undismissed(plan.cases)], lambda: close(FIRST_LOOKS))
         close(FIRST_LOOKS)
         close(SECOND_LOOKS)
