@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from critic_tui.cli import agents, branches, check, demo, doctor, hook, records
+from critic_tui.cli import agents, branches, check, demo, doctor, evaluate, hook, records
 from critic_tui.cli.options import job_options
 
 USAGE, FAILED, INTERRUPTED = 2, 3, 130
@@ -57,7 +57,7 @@ def completions(shell: str) -> None:
 
 
 for _command in (
-    branches.branches, agents.mcp, completions,
+    branches.branches, evaluate.evaluate, agents.mcp, completions,
     check.check, check.tests, demo.demo, doctor.doctor, hook.hook,
     records.dismiss, records.stats, records.cache,
 ):  # fmt: skip

@@ -1,0 +1,17 @@
+"""The methods by name. Light enough for `--help` to import."""
+
+METHODS = {
+    "critic": "proofs, our evidence for each test, and a second look",
+    "isolated-patch": "each test alone, with the plain patch",
+    "isolated-function": "each test alone, with the patch in its whole functions",
+    "isolated-source": "each test alone, with those functions after the change",
+    "holistic": "all tests in one request, with the patch in its functions",
+    "holistic-source": "all tests in one request, with the functions after the change",
+    "change-aware": "the candidate against the gold patch",
+    "reference-free": "the candidate against the issue text",
+    "reference-free-hints": "the same, with the comments on the issue",
+    "static": "proofs alone: a test passes unless it is proved to fail",
+    "similarity": "passes if the patch is like the gold patch",
+    "random": "each test passes by chance, as often as tests really do",
+    "always-pass": "everything passes",
+}

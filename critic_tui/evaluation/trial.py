@@ -1,0 +1,116 @@
+"""One candidate in the engine: the labelled tests take the place of the riskiest."""
+
+from dataclasses import dataclass, replace
+
+from critic_tui.change.change import Change
+from critic_tui.critics.evidence import Dossiers
+from critic_tui.critics.excerpts import Sources
+from critic_tui.engine.engine import Engine
+from critic_tui.engine.job import Job, Variation
+from critic_tui.engine.live import Live
+from critic_tui.errors import UsageError
+from critic_tui.evaluation.clones import Stage
+from critic_tui.evaluation.dataset import Candidate
+from critic_tui.evaluation.dossiers import BUILD, Exhibit
+from critic_tui.evaluation.labels import Locator
+from critic_tui.evaluation.methods import Method
+from critic_tui.evaluation.records import Entry, Record, guess, says_pass
+from critic_tui.model.budget import Budget
+from critic_tui.model.link import Links
+from critic_tui.model.orders import Request
+from critic_tui.model.tools import Toolbox
+from critic_tui.related.impact import Impact
+from critic_tui.report import UNJUDGED
+from critic_tui.results import Outcome, RelatedTest
+from critic_tui.settings import Settings
+
+
+@dataclass(frozen=True)
+class Bench:
+    """What all trials of a run share."""
+
+    method: Method
+    settings: Settings
+    gold_only: bool
+    links: Links
+    budget: Budget
+
+
+def located(candidate: Candidate, locator: Locator, gold_only: bool) -> Record:
+    ids = locator.locate(candidate.labels)
+    entries = [
+        Entry(label, passed, ids.get(label), ids.get(label) in locator.gold)
+        for label, passed in candidate.labels.items()
+    ]
+    record = Record(candidate, entries)
+    if gold_only and not (record := record.gold_only()).entries:
+        raise UsageError("the test patch adds or edits none of its tests")
+    return record
+
+
+class Trial:
+    def __init__(self, bench: Bench, stage: Stage, candidate: Candidate, change: Change) -> None:
+        """Do all that needs no answer, and let go of the index."""
+        self._method = method = bench.method
+        tests: list[RelatedTest] = []
+
+        def paper_dossiers(toolbox: Toolbox) -> Dossiers:
+            assert method.shows
+            return method.shows(Exhibit(stage, change, tests, Sources(toolbox), method.view))
+
+        variation = Variation(method.shows and paper_dossiers, not method.shows, plans_all=True)
+        engine = Engine(Job(change, bench.settings, variation=variation))
+        engine.analyse()
+        analysis = engine.analysis
+        locator = Locator(stage, analysis.impact.project, change.head)
+        self._record = located(candidate, locator, bench.gold_only)
+        tests += _tests_of(self._record, analysis.impact)
+        analysis.must_pass |= locator.gold
+        self._settled: dict[str, Outcome] = {}
+        if method.proves:
+            skipped = {test.id: Outcome("skipped", "proved") for test in tests if test.skipped}
+            self._settled = analysis.settled | skipped
+        self._report = engine.report
+        self._live = live = Live(analysis, engine.emit, bench.links, bench.budget)
+        if method.asks:
+            unsettled = [test for test in tests if test.id not in self._settled]
+            live.plan = live.judging.plan([BUILD] if method.is_whole else unsettled)
+        live.release()
+        # Nor is the ranking or the stage needed, and hundreds of trials wait at once.
+        analysis.tests, self._report.tests = {}, {}
+        analysis.job = replace(analysis.job, variation=Variation())
+
+    @property
+    def requests(self) -> list[Request]:
+        return self._live.first_looks()
+
+    async def complete(self) -> Record:
+        if self._live.plan.cases:
+            await self._live.judging.judge(self._live.plan, hand_over=False)
+        if self._method.is_whole:
+            outcome = self._outcome(BUILD.id)
+            return self._record.judged_whole(outcome, _chance_of_passing(outcome))
+        sources = {case.test.id: case.dossier.source for case in self._live.plan.cases}
+        entries = [
+            replace(entry, outcome=self._outcome(id_), source=sources.get(id_, ""))
+            for entry in self._record.entries
+            for id_ in [entry.node_id or ""]
+        ]
+        return replace(self._record, entries=entries)
+
+    def _outcome(self, test_id: str) -> Outcome:
+        predicted = self._report.by_source.get(test_id, {}).get("predicted")
+        otherwise = UNJUDGED if self._method.asks else guess(True)
+        return self._settled.get(test_id) or predicted or otherwise
+
+
+def _tests_of(record: Record, impact: Impact) -> list[RelatedTest]:
+    wanted = {entry.node_id for entry in record.entries if entry.node_id}
+    files = sorted({id_.partition("::")[0] for id_ in wanted})
+    return [test for path in files for test in impact.lookup(path) if test.id in wanted]
+
+
+def _chance_of_passing(outcome: Outcome) -> float | None:
+    if outcome.confidence is None:
+        return None
+    return outcome.confidence / 100 if says_pass(outcome) else 1 - outcome.confidence / 100
