@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from critic_tui.critics.judgement import fault_in
@@ -14,18 +12,14 @@ from tests.support.server import Say, passes, refuses
 from tests.support.shop import DISCOUNT, FREE, TOTAL, break_discount, many_tests
 
 
-async def judge_in_batch(repo, patience=None, **settings):
+async def judge_in_batch(repo, note=None, **settings):
     engine = Engine(Job(repo.change(), Settings(review=False, **settings)))
     engine.analyse()
     links = Links(engine.job.settings)
     live = engine.plan(links)
-    model = live.judging.model
-    if patience:
-        await model.link.open()
-        model.deadline = time.monotonic() + patience
     try:
-        requests = [(model, case.first_look) for case in live.plan.cases]
-        await answer_in_batch(requests, FIRST_LOOKS, fault_in, engine.report.notes.append)
+        note = note or engine.report.notes.append
+        await answer_in_batch(live.first_looks(), FIRST_LOOKS, fault_in, note)
         await live.complete()
     finally:
         await links.close()
@@ -55,21 +49,32 @@ async def test_only_what_the_batch_failed_to_answer_is_asked_directly(broken, se
     assert "no valid answer to 3 requests" in report.notes[-1]
 
 
-async def test_an_unfinished_batch_is_taken_up_and_not_sent_again(broken, server):
-    server.batches_end = False
-    assert statuses(await judge_in_batch(broken, patience=0.7)) == {"unavailable"}
-    server.batches_end = True
+async def interrupt_the_wait(repo):
+    def interrupt(_):
+        raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        await judge_in_batch(repo, interrupt)
+
+
+async def test_an_interrupted_batch_is_taken_up_and_not_sent_again(broken, server):
+    await interrupt_the_wait(broken)
     assert statuses(await judge_in_batch(broken)) == {"pass"}
     assert (len(server.batches), server.calls) == (1, [])
 
 
 async def test_a_batch_that_the_server_has_forgotten_is_sent_again(broken, server):
-    server.batches_end = False
-    await judge_in_batch(broken, patience=0.7)
+    await interrupt_the_wait(broken)
     server.batches.popitem()
-    server.batches_end = True
     assert statuses(await judge_in_batch(broken)) == {"pass"}
     assert (len(server.batches), server.calls) == (1, [])
+
+
+async def test_the_deadline_ends_the_wait(broken, server):
+    server.batches_end = False
+    report = await judge_in_batch(broken, deadline=0.7)
+    assert statuses(report) == {"unavailable"}
+    assert "has not ended by the deadline" in report.notes[-1]
 
 
 async def test_the_budget_holds_when_every_answer_is_as_long_as_it_may_be(shop, server):
