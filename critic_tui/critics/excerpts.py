@@ -21,6 +21,7 @@ class Sources:
     def __init__(self, toolbox: Toolbox) -> None:
         self._toolbox = toolbox
         self._lines: dict[str, list[str]] = {}
+        self._code: dict[Span, tuple[str, list[int]]] = {}
 
     def lines(self, path: str) -> list[str]:
         if path not in self._lines:
@@ -30,6 +31,13 @@ class Sources:
     def quote(self, span: Span, numbers: Iterable[int]) -> str:
         title = f"File {span.path}, {span.name}" if span.name else f"File {span.path}"
         return f"{title}\n{numbered(self.lines(span.path), numbers)}"
+
+    def code(self, span: Span) -> tuple[str, list[int]]:
+        """Return *span* quoted without docstrings, and the numbers of those lines."""
+        if span not in self._code:
+            numbers = _code_lines(self.lines(span.path), span)
+            self._code[span] = self.quote(span, numbers), numbers
+        return self._code[span]
 
 
 class Excerpts:
@@ -44,7 +52,7 @@ class Excerpts:
         """Quote *span* without its docstring if it fits, and else name it as left out."""
         if self.shows(span):
             return
-        text = self._sources.quote(span, self._code_lines(span))
+        text, _ = self._sources.code(span)
         if count_tokens(text) <= self.room and self._sources.lines(span.path):
             self._keep(span, text)
             self._whole.append(span)
@@ -57,8 +65,8 @@ class Excerpts:
         for done, (span, following) in enumerate(steps):
             if self.shows(span):
                 continue
-            lines, numbers = self._sources.lines(span.path), self._code_lines(span)
-            text = self._sources.quote(span, numbers)
+            lines = self._sources.lines(span.path)
+            text, numbers = self._sources.code(span)
             if count_tokens(text) <= min(self.room, most // (len(steps) - done)):
                 self._whole.append(span)
             else:
@@ -92,24 +100,24 @@ class Excerpts:
             )
         )
 
-    def _code_lines(self, span: Span) -> list[int]:
-        lines = self._sources.lines(span.path)
-        numbers, closing, previous = [], None, ""
-        for number in range(span.start, min(span.end, len(lines)) + 1):
-            line = lines[number - 1]
-            if closing:
-                closing = None if closing in line else closing
-            elif previous.endswith(":") and (opening := _DOCSTRING.match(line)):
-                closing = None if opening[1] in line[opening.end() :] else opening[1]
-            elif line.strip():
-                numbers.append(number)
-            previous = "" if closing else line.rstrip()
-        return numbers
-
 
 def left_out(names: list[str]) -> str:
     more = f", and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
     return f"Left out, for lack of room: {', '.join(names[:_MAX_NAMED])}{more}"
+
+
+def _code_lines(lines: list[str], span: Span) -> list[int]:
+    numbers, closing, previous = [], None, ""
+    for number in range(span.start, min(span.end, len(lines)) + 1):
+        line = lines[number - 1]
+        if closing:
+            closing = None if closing in line else closing
+        elif previous.endswith(":") and (opening := _DOCSTRING.match(line)):
+            closing = None if opening[1] in line[opening.end() :] else opening[1]
+        elif line.strip():
+            numbers.append(number)
+        previous = "" if closing else line.rstrip()
+    return numbers
 
 
 def _around_mentions(lines: list[str], numbers: list[int], target: Span | None) -> list[int]:

@@ -40,6 +40,13 @@ def test_files_as_windows_saves_them_give_the_same_figures(study, encoding):
     assert study.run("similarity", clones=None).json | {"seconds": 0} == clean | {"seconds": 0}
 
 
+def test_an_array_is_read_as_its_rows_would_be(study):
+    study.candidates.write_text(json.dumps([GOOD, WRONG], indent=1))
+    assert study.run("always-pass").json["builds"]["accuracy"] == 0.5
+    study.candidates.write_text(json.dumps([GOOD, {}], indent=1))
+    assert "patches.jsonl, item 2: instance_id" in complaint(study.run("always-pass"))
+
+
 def test_swe_benchs_own_fields_are_enough_to_measure_builds(study):
     study.task |= {"FAIL_TO_PASS": json.dumps([NEW_TEST]), "PASS_TO_PASS": "[]"}
     row = {"instance_id": "shop-1", "model_name_or_path": "a", "resolved": False}
