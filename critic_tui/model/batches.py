@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -46,10 +45,8 @@ async def answer_in_batch(
         by_link[order.payer.link].append(order)
     for link, orders in by_link.items():
         batches = _Batches(await _connect(link), share, fault_in, note)
-        remaining = max(order.payer.deadline for order in orders) - time.monotonic()
         try:
-            async with asyncio.timeout(None if remaining == math.inf else remaining):
-                await batches.answer(orders)
+            await batches.answer(orders)
         except TimeoutError:
             note("The batch has not ended by the deadline. The same command takes it up again.")
 
@@ -119,9 +116,13 @@ class _Batches:
             f"Waiting for batch {batch_id}, with {counted(len(orders), 'request')}. "
             "It is safe to stop: the same command takes it up again."
         )
+        deadline = max(order.payer.deadline for order in orders.values())
         pause, answered = _FIRST_POLL, 0
         while (status := await self._api.status(batch_id)) not in ("ended", "gone"):
-            await asyncio.sleep(pause)
+            # Only the wait is cut short: a batch stopped on its way out would leave no receipt.
+            if (remaining := deadline - time.monotonic()) <= 0:
+                raise TimeoutError
+            await asyncio.sleep(min(pause, remaining))
             pause = min(pause * 1.5, _LONGEST_POLL)
         if status == "ended":
             async for entry in self._api.results(batch_id):

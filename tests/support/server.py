@@ -152,7 +152,10 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         server = self.server
-        body = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        length = int(self.headers["content-length"])
+        if len(sent := self.rfile.read(length)) < length:  # the client gave up
+            return
+        body = json.loads(sent)
         if self.path == BATCHES:
             self._create_batch(body["requests"])
             return
