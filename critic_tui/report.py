@@ -1,6 +1,7 @@
 """All that is known about one change: the fold of its events."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from critic_tui import events
 from critic_tui.results import CheckResult, Finding, Outcome, RelatedTest, Review, Source
@@ -51,7 +52,9 @@ class Report:
                 self.unreadable = event.unreadable
             case events.Judged():
                 for test_id, outcome in event.outcomes.items():
-                    self.by_source.setdefault(test_id, {})[event.source] = outcome
+                    known = self.by_source.setdefault(test_id, {})
+                    known[event.source] = outcome
+                    self._best[test_id] = _best_of(known)
             case events.Found():
                 self.findings |= {finding.id: finding for finding in event.findings}
             case events.Checked():
@@ -66,22 +69,21 @@ class Report:
                 self.notes.append(event.text)
 
     def outcome(self, test_id: str) -> Outcome:
-        """Ran outranks proved, which outranks predicted. A missing run hides no failure."""
-        known = self.by_source.get(test_id, {})
-        ran = known.get("ran")
-        if ran and ran.status != "unavailable":
-            return ran
-        lesser = known.get("proved") or known.get("predicted") or UNJUDGED
-        return lesser if lesser.status == "fail" else ran or lesser
+        return self._best.get(test_id, UNJUDGED)
 
     def outcomes(self) -> dict[str, Outcome]:
         """Return the outcome of each test that has or awaits one, riskiest first."""
-        return {id_: self.outcome(id_) for id_ in self.tests if id_ in self.by_source}
+        known = self._best
+        return {id_: known[id_] for id_ in self.tests if id_ in known}
 
     def progress(self) -> tuple[int, int]:
         """Return how many tests have their final outcome, and how many have or await one."""
         waiting = sum(o.pending for known in self.by_source.values() for o in known.values())
         return max(0, len(self.by_source) - waiting), len(self.by_source)
+
+    @cached_property
+    def _best(self) -> dict[str, Outcome]:
+        return {test_id: _best_of(known) for test_id, known in self.by_source.items()}
 
     def _charge(self, spent: events.Spent) -> None:
         usage = self.usage
@@ -90,6 +92,15 @@ class Report:
         usage.cached_tokens += spent.cached_tokens
         usage.output_tokens += spent.output_tokens
         usage.cost_usd = _sum(usage.cost_usd, spent.dollars)
+
+
+def _best_of(known: dict[Source, Outcome]) -> Outcome:
+    """Ran outranks proved, which outranks predicted. A missing run hides no failure."""
+    ran = known.get("ran")
+    if ran and ran.status != "unavailable":
+        return ran
+    lesser = known.get("proved") or known.get("predicted") or UNJUDGED
+    return lesser if lesser.status == "fail" else ran or lesser
 
 
 def _sum(one: float | None, other: float | None) -> float | None:

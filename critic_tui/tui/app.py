@@ -31,7 +31,10 @@ RowTable {
 RowTable > .row-table--header { text-style: bold; background: $surface; }
 RowTable > .row-table--cursor { background: $primary 15%; }
 RowTable:focus > .row-table--cursor { background: $primary 35%; }
-Detail { height: 1fr; padding: 0 1; border-top: solid $panel; scrollbar-size-vertical: 1; }
+Detail {
+    height: 1fr; padding-left: 1; border-top: solid $panel; overflow-x: hidden;
+    background: $background; scrollbar-size-vertical: 1; scrollbar-gutter: stable;
+}
 Detail:focus { border-top: solid $primary; }
 .reading RowTable { max-height: 4; }
 ChangeScreen.-wide #panes { layout: horizontal; }

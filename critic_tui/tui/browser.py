@@ -1,34 +1,26 @@
 """What both screens are: a banner, a table, and the detail of its row, redrawn on a timer."""
 
+import time
 from collections.abc import Iterable
-from typing import ClassVar
 
-from rich.console import Group, RenderableType
+from rich.console import RenderableType
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.containers import Container, VerticalScroll
+from textual.binding import Binding
+from textual.containers import Container
 from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from critic_tui.text import one_line, printable
+from critic_tui.tui.detail import Detail
 from critic_tui.tui.table import RowTable
 
 _REDRAW_SECONDS = 0.1
-_SETTLE_SECONDS = 0.04  # a held key moves the cursor, and only its last row's detail is drawn
+_RESTS = 8  # times as long as a redraw took
 COMMON_KEYS = (
     Binding("question_mark,f1", "help", "Help", key_display="?", tooltip="This help"),
     Binding("q", "app.quit", "Quit", tooltip="Quit, stopping all requests and tests"),
     Binding("escape", "back", "Back", show=False),
 )
-
-
-class Detail(VerticalScroll):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("j", "scroll_down", show=False),
-        Binding("k", "scroll_up", show=False),
-        Binding("g", "scroll_home", show=False),
-        Binding("G", "scroll_end", show=False),
-    ]
 
 
 class Browser(Screen[None]):
@@ -38,10 +30,8 @@ class Browser(Screen[None]):
     def __init__(self) -> None:
         super().__init__()
         self.banner, self.tabs = Static(id="banner"), Static(id="tabs")
-        self.table, self.text = RowTable(), Static()
-        self.detail = Detail(self.text)
+        self.table, self.detail = RowTable(), Detail()
         self._shown: tuple[object, ...] = (None,)
-        self._is_detail_due = False
 
     def compose(self) -> ComposeResult:
         yield self.banner
@@ -50,8 +40,13 @@ class Browser(Screen[None]):
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
+        self._tick()
+
+    def _tick(self) -> None:
+        """However many rows there are, most of the time is left for keys."""
+        started = time.perf_counter()
         self.redraw()
-        self.set_interval(_REDRAW_SECONDS, self.redraw)
+        self.set_timer(max(_REDRAW_SECONDS, (time.perf_counter() - started) * _RESTS), self._tick)
 
     def redraw(self) -> None:
         """Bring the banner and the table up to date, and then call `redraw_detail`."""
@@ -66,20 +61,14 @@ class Browser(Screen[None]):
 
     def redraw_detail(self) -> None:
         state = (*self.detail_state(), self.app.theme)
-        if state != self._shown and not self._is_detail_due:
+        if state != self._shown:
             if state[0] != self._shown[0]:
-                self.detail.scroll_home(animate=False)
+                self.detail.scroll_to(y=0, animate=False, immediate=True)
             self._shown = state
-            self.text.update(Group(*self.detail_parts()))
+            self.detail.show(self.detail_parts())
 
     def on_row_table_moved(self) -> None:
-        def draw() -> None:
-            self._is_detail_due = False
-            self.redraw_detail()
-
-        if not self._is_detail_due:
-            self._is_detail_due = True
-            self.set_timer(_SETTLE_SECONDS, draw)
+        self.redraw_detail()
 
     def action_help(self) -> None:
         from critic_tui.tui.dialogs import Help

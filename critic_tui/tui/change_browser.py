@@ -20,7 +20,7 @@ from critic_tui.tui.views.findings import FindingsView
 from critic_tui.tui.views.tests import TestsView
 from critic_tui.tui.views.view import View
 
-_NO_MODEL = "No model: r runs the top tests. For predictions, set ANTHROPIC_API_KEY."
+_NO_MODEL = "For predictions, set ANTHROPIC_API_KEY."
 _OUTDATED = "The files have changed since this run. Press u to judge them as they are."
 
 
@@ -36,6 +36,8 @@ class ChangeBrowser(Browser):
         self.filter = ""
         self._drawn: tuple[object, ...] = ()
         self._remarks: list[Text] = []
+        self._heights: list[int] = []
+        self._usable: tuple[object, ...] = ()
         self._verdict, self._progress, self._is_busy = "working", (0, 0), True
         self._seconds: float | None = None
 
@@ -59,7 +61,12 @@ class ChangeBrowser(Browser):
             meter = banner.meter(*self._progress, self._seconds, cost, palette)
             chip = banner.chip(self._verdict, palette)
             drawn = banner.banner(chip, report.title or "critic", meter, self._remarks)
-            self.banner.update(drawn, layout=is_new)
+            heights = [
+                len(line.wrap(self.app.console, max(1, self.size.width - 2)))
+                for line in self._remarks
+            ]
+            self.banner.update(drawn, layout=heights != self._heights)
+            self._heights = heights
         self.redraw_detail()
 
     def _summarise(self, palette: Palette) -> None:
@@ -74,7 +81,9 @@ class ChangeBrowser(Browser):
         elif sitting.is_outdated:
             self._remarks[1:] = [Text(_OUTDATED, palette.warning)]
         elif sitting.can_act and not sitting.has_model and report.tests:
-            self._remarks[1:] = self._remarks[1:] or [Text(_NO_MODEL, palette.warning)]
+            has_run = any("ran" in known for known in report.by_source.values())
+            advice = _NO_MODEL + " Press r to run the top tests." * (not has_run)
+            self._remarks[1:] = self._remarks[1:] or [Text(advice, palette.warning)]
 
     def _fill_table(self, palette: Palette) -> None:
         view, wanted = self.view, self.filter.lower().split()
@@ -95,7 +104,10 @@ class ChangeBrowser(Browser):
         notes += [f"{len(keys):,} match “{self.filter}”"] * bool(wanted)
         line = Content(" ").join([*tabs, Content.styled("  " + ", ".join(notes), "dim")])
         self.tabs.update(line, layout=False)
-        self.refresh_bindings()
+        # Redrawing the footer is slow, so it waits until a key's use has changed.
+        if (usable := (view, bool(keys), self.sitting.can_act)) != self._usable:
+            self._usable = usable
+            self.refresh_bindings()
 
     def detail_state(self) -> tuple[object, ...]:
         key, report = self.table.selected, self.sitting.report

@@ -1,7 +1,7 @@
 """Highlighted code and diffs for the detail pane."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from rich.console import Group, RenderableType
 from rich.style import Style
@@ -10,10 +10,11 @@ from rich.table import Table
 from rich.text import Text
 
 from critic_tui.change.change import Change
+from critic_tui.critics.excerpts import Sources
 from critic_tui.critics.parts import FileParts, Part, Row
 from critic_tui.model.tools import Toolbox
 from critic_tui.results import Span
-from critic_tui.text import lines_of, printable
+from critic_tui.text import printable
 from critic_tui.tui.palette import BOLD, DIM, Palette, label
 
 _MOST_ROWS, _MOST_PARTS, _LONGEST_LINE = 150, 5, 400
@@ -24,7 +25,7 @@ Place = tuple[str | None, int | None]
 class Listings:
     def __init__(self, change: Change, with_tests: Change) -> None:
         self.files = {file.path: FileParts(file) for file in change.files}
-        self._with_tests = with_tests
+        self._sources = Sources(Toolbox(with_tests))
 
     @cached_property
     def parts(self) -> dict[str, Part]:
@@ -40,7 +41,7 @@ class Listings:
         return [part for part in parts if word in part.text] or parts
 
     def source(self, span: Span, guilty: Place, palette: Palette) -> RenderableType:
-        lines = lines_of(Toolbox(self._with_tests).text(span.path) or "")
+        lines = self._sources.lines(span.path)
         numbers = range(max(1, span.start), min(span.end, len(lines)) + 1)
         rows = [Row(n, n, " ", lines[n - 1]) for n in numbers]
         return _listing(span.path, span.name, rows, guilty, palette)
@@ -72,25 +73,30 @@ def _listing(
     rows = _window(rows, marked)
     texts = [printable(row.text[:_LONGEST_LINE]).expandtabs(4) if row else "" for row in rows]
     theme = "ansi_dark" if palette.is_dark else "ansi_light"
-    syntax = Syntax("", Syntax.guess_lexer(path), theme=theme, background_color="default")
+    syntax = Syntax("", _language(path.rpartition("/")[2]), theme=theme)
     lines = syntax.highlight("\n".join(texts)).split("\n", allow_blank=True)
     grid = Table.grid()
     grid.add_column(no_wrap=True)
     grid.add_column(overflow="fold")
     for row, line in zip(rows, lines, strict=False):
-        line.style = ""
         if row is None:
             grid.add_row(Text("     …", DIM))
             continue
         tone = {"+": palette.good, "-": palette.bad}.get(row.sign, DIM)
         is_guilty = bool(marked) and row.new == marked
-        pointer = Text("▶" if is_guilty else " ", palette.bad + BOLD)
+        pointer = "▶" if is_guilty else " ", palette.bad + BOLD
         if row.sign == "-":
             line = Text(line.plain, palette.bad)
         if is_guilty:
             line.stylize(Style(bold=True, underline=True), len(line) - len(line.plain.lstrip()))
-        grid.add_row(pointer.append(f"{row.new or '':>4} {row.sign} ", tone), line)
+        grid.add_row(Text.assemble(pointer, (f"{row.new or '':>4} {row.sign} ", tone)), line)
     return Group(label(f"{path} {name}", DIM), grid)
+
+
+@cache
+def _language(name: str) -> str:
+    """Guessing searches every lexer, so it is done once for a name."""
+    return "python" if name.endswith(".py") else Syntax.guess_lexer(name)
 
 
 def _window(rows: Sequence[Row | None], marked: int | None) -> Sequence[Row | None]:

@@ -1,17 +1,21 @@
 """A table that draws only the rows in view, so that thousands can change many times a second."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import ClassVar, NamedTuple
 
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
+from textual.cache import LRUCache
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 _NARROWEST_FLEXIBLE = 24
+_BOUNDARY = re.compile("::|/")
+_KEPT_STRIPS = 500
 _FAR = 10**9
 
 
@@ -48,6 +52,8 @@ class RowTable(ScrollView, can_focus=True):
         self.cursor: str | None = None
         self._columns: Sequence[Column] = ()
         self._cells: Callable[[str], Sequence[Text]] = lambda _: ()
+        self._strips = LRUCache[object, Strip](_KEPT_STRIPS)
+        self._on_screen: dict[int, Strip] = {}
 
     def show(
         self, columns: Sequence[Column], keys: list[str], cells: Callable[[str], Sequence[Text]]
@@ -61,7 +67,7 @@ class RowTable(ScrollView, can_focus=True):
             self.refresh(layout=True)
         if self.position != position and position:
             self.call_after_refresh(self.reveal)
-        self.refresh()
+        self._refresh_changed()
 
     @property
     def position(self) -> int:
@@ -82,7 +88,7 @@ class RowTable(ScrollView, can_focus=True):
         if self.keys:
             self.cursor = self.keys[max(0, min(self.position + rows, len(self.keys) - 1))]
             self.reveal()
-            self.refresh()
+            self._refresh_changed()
             self.post_message(self.Moved())
 
     def action_page(self, pages: int) -> None:
@@ -99,25 +105,37 @@ class RowTable(ScrollView, can_focus=True):
                 self.action_open()
 
     def render_line(self, y: int) -> Strip:
+        strip = self._on_screen[y] = self._strip(y)
+        return strip
+
+    def _refresh_changed(self) -> None:
+        for y in range(self.size.height):
+            if self._strip(y) is not self._on_screen.get(y):
+                self.refresh(Region(0, y, self.size.width, 1))
+
+    def _strip(self, y: int) -> Strip:
         width, at = self.scrollable_content_region.width, y - 1 + self.scroll_offset.y
+        cells: Sequence[Text] = ()
         style, mark = self.rich_style, " "
         if y == 0:
-            cells: Sequence[Text] = [Text(column.title) for column in self._columns]
+            cells = [Text(column.title) for column in self._columns]
             style = self.get_component_rich_style("row-table--header")
         elif at < len(self.keys):
             cells = self._cells(self.keys[at])
             if self.keys[at] == self.cursor:
                 style, mark = self.get_component_rich_style("row-table--cursor"), "▌"
-        else:
-            return Strip.blank(width, style)
-        line = Text(mark, end="")
-        for cell, column, room in zip(cells, self._columns, self._widths(width - 1), strict=False):
-            if room:
-                line.append_text(
-                    _fitted(cell, room, not (column.width or column.keeps_start))
-                ).append(" ")
-        strip = Strip(line.render(self.app.console)).apply_style(style)
-        return strip.adjust_cell_length(width, style)
+        look = width, style, mark, *((cell.plain, cell.style, *cell.spans) for cell in cells)
+        if (strip := self._strips.get(look)) is None:
+            line = Text(mark, end="")
+            for cell, column, room in zip(
+                cells, self._columns, self._widths(width - 1), strict=False
+            ):
+                if room:
+                    keep_end = not (column.width or column.keeps_start)
+                    line.append_text(_fitted(cell, room, keep_end)).append(" ")
+            strip = Strip(line.render(self.app.console)).apply_style(style)
+            strip = self._strips[look] = strip.adjust_cell_length(width, style)
+        return strip
 
     def _widths(self, room: int) -> list[int]:
         widths = [column.width or _NARROWEST_FLEXIBLE for column in self._columns]
@@ -135,7 +153,9 @@ class RowTable(ScrollView, can_focus=True):
 
 def _fitted(cell: Text, width: int, keep_end: bool) -> Text:
     if keep_end and len(cell) > width:
-        cell = Text("…", cell.style).append_text(cell[len(cell) - width + 1 :])
+        start = len(cell) - width + 1
+        boundary = _BOUNDARY.search(cell.plain, start)
+        cell = Text.assemble(("…", "dim"), cell[boundary.start() if boundary else start :])
     fitted = cell.copy()
     fitted.truncate(width, overflow="ellipsis", pad=True)
     return fitted
