@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-import tempfile
+import subprocess
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -58,20 +58,15 @@ class Repository:
             from git import Git
         except ImportError as error:
             raise UsageError("git was not found. Install it and put it on PATH.") from error
-        with tempfile.TemporaryFile() as feed:
-            feed.write(stdin)
-            feed.seek(0)
-            status, output, complaint = Git(self.root).execute(
-                ["git", *options, *arguments],
-                istream=feed,
-                env={"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", **(env or {})},
-                with_extended_output=True,
-                with_exceptions=False,
-                stdout_as_string=False,
-                strip_newline_in_stdout=False,
-            )
-        if status not in allowed:
-            raise GitFailed(arguments[0], one_line(complaint).rstrip("."))
+        child = Git(self.root).execute(
+            ["git", *options, *arguments],
+            istream=subprocess.PIPE,
+            env={"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", **(env or {})},
+            as_process=True,
+        )
+        output, complaint = child.communicate(stdin)
+        if child.returncode not in allowed:
+            raise GitFailed(arguments[0], one_line(os.fsdecode(complaint)).rstrip("."))
         return bytes(output)
 
     def line(self, *arguments: str) -> str:

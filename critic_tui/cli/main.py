@@ -94,6 +94,9 @@ def run(arguments: list[str]) -> int:
         return _complain(str(error), USAGE)
     except (KeyboardInterrupt, click.Abort):
         return _complain("interrupted.", INTERRUPTED)
+    except OSError as error:
+        remedy = "Check the free space and permissions of the disk and of TMPDIR."
+        return _complain(f"no verdict: {error.strerror or type(error).__name__}. {remedy}", FAILED)
     except Exception as error:
         return _complain(_crash_message(error), FAILED)
 

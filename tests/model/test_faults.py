@@ -114,7 +114,7 @@ def test_concurrency_backs_off_under_a_rate_limit(shop, server, critic):
     assert 30 < len(server.calls) < 90
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupt_keeps_the_answers_paid_for(broken, server, critic, stop):
     server.script = lambda call: Say(breaks="hang") if call.test == TOTAL else None
     flags = "--no-review", "--test", TOTAL, "--test", FREE
@@ -123,8 +123,8 @@ def test_an_interrupt_keeps_the_answers_paid_for(broken, server, critic, stop):
             time.sleep(0.05)
         time.sleep(1)
         os.kill(child.pid, stop)
-        assert child.stderr.read().strip() == "critic: interrupted."
-    assert child.returncode == 130
+        said = child.stderr.read().strip()
+    assert (child.returncode, said) in [(130, "critic: interrupted."), (-signal.SIGKILL, "")]
     server.calls.clear()
     server.script = lambda call: None
     critic.check(*flags)
