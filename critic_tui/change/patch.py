@@ -19,6 +19,11 @@ class DoesNotApply(UsageError):
         self.problem = problem
 
 
+_PADDED_HEADER = re.compile(rb"^((?:--- a/|\+\+\+ b/|diff --git |index ).*?) +$", re.MULTILINE)
+_COLOURED_HEADER = re.compile(rb"^\x1b\[[\d;]*m\+\+\+ ", re.MULTILINE)
+_COLOUR = re.compile(rb"\x1b\[[\d;]*m")
+
+
 def apply_patch(base: Snapshot, commit: str | None, patch: bytes, name: str) -> Snapshot:
     """Return *base*, the snapshot of *commit*, with *patch* applied."""
     repository = base.repository
@@ -42,13 +47,16 @@ def apply_patch(base: Snapshot, commit: str | None, patch: bytes, name: str) -> 
 
 
 def _as_git_wrote_it(patch: bytes, name: str) -> bytes:
-    """Undo what Windows shells and editors do to a patch."""
+    """Undo what Windows shells, editors and `color.ui=always` do to a patch."""
     try:
         patch = decode(patch, "surrogateescape").encode(errors="surrogateescape")
     except UnicodeError as error:
         raise UsageError(f"{name} is not text. Make a patch with `git diff`.") from error
+    if _COLOURED_HEADER.search(patch):
+        patch = _COLOUR.sub(b"", patch)
     if _HEADER_ENDS_IN_CR.search(patch):
         patch = patch.replace(b"\r\n", b"\n")
+    patch = _PADDED_HEADER.sub(rb"\1", patch)
     return patch if patch.endswith(b"\n") else patch + b"\n"
 
 

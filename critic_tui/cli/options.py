@@ -127,8 +127,11 @@ def load_job(options: Options, change: "Change | None" = None) -> "Job":
 
 
 def _task(options: Options) -> str:
+    import unicodedata
+
     from critic_tui.text import decode, read_input
 
     path = options.get("task_file")
     from_file = decode(read_input(path, "task file")) if path else ""
-    return f"{options.get('task') or ''}\n\n{from_file}".replace("\r\n", "\n").strip()
+    lines = f"{options.get('task') or ''}\n\n{from_file}".splitlines()
+    return unicodedata.normalize("NFC", "\n".join(map(str.rstrip, lines)).strip())

@@ -144,6 +144,8 @@ def mailed(repo):
         lambda repo: repo.git("diff", "--no-prefix").encode(),
         lambda repo: repo.git("diff").replace("\n", "\r\n").encode("utf-8-sig"),
         lambda repo: repo.git("diff").replace("\n", "\r\n").encode("utf-16"),
+        lambda repo: repo.git("diff", "--color=always").encode(),
+        lambda repo: repo.git("diff").replace(".py\n", ".py  \n").encode(),
         plain_diff,
         mailed,
     ],
