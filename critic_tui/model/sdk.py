@@ -28,6 +28,7 @@ _CLIENTS: dict[str, Any] = {
     "vertex": anthropic.AsyncAnthropicVertex,
     "foundry": anthropic.AsyncAnthropicFoundry,
 }
+_HUNG_UP = "RemoteProtocolError", "ReadError", "WriteError"
 _CONNECT_SECONDS = 2.5
 _SILENCES_A_REPLY = 10  # a stream that only trickles is given up on too
 
@@ -58,7 +59,14 @@ class SdkBackend:
     async def send(self, body: Json, reply: Reply, on_begin: Callable[[], None]) -> None:
         try:
             async with asyncio.timeout(self._timeout * _SILENCES_A_REPLY):
-                await self._stream(body, reply, on_begin)
+                try:
+                    await self._stream(body, reply, on_begin)
+                except anthropic.APIConnectionError as error:
+                    if reply.began or type(error.__cause__).__name__ not in _HUNG_UP:
+                        raise
+                    # llama.cpp closes a connection that it has promised to keep. Going to the
+                    # back of the queue would only meet the next one that it has just closed.
+                    await self._stream(body, reply, on_begin)
         except Exception as error:
             raise self.explain(error, reply) from None
         if reply.stop_reason is None:

@@ -36,6 +36,14 @@ def test_a_run_that_was_cut_short_asks_only_for_the_rest(study, server):
     )
 
 
+def test_a_server_that_hangs_up_after_every_answer_costs_no_answer(study, server, monkeypatch):
+    monkeypatch.setenv("CRITIC_CONCURRENCY", "1")
+    study.write(GOOD)
+    server.script = lambda call: None if len(server.calls) % 2 else Say(breaks="hang up")
+    ran = study.run("isolated-patch")
+    assert (ran.code, ran.json["usage"]["requests"]) == (0, 4)
+
+
 def test_equal_patches_share_a_batch_entry_and_second_looks_go_directly(study, server):
     study.write(WRONG, WRONG | {"agent": "twin"})
     server.script = lambda call: fails() if call.test == NEW_TEST else None

@@ -27,7 +27,7 @@ class Say:
     status: int = 200
     error: dict = field(default_factory=dict)
     headers: dict = field(default_factory=dict)
-    breaks: str | None = None  # "error", "early", "drop", "hang" or "html"
+    breaks: str | None = None  # "error", "early", "drop", "hang", "hang up" or "html"
 
     @property
     def text(self):
@@ -216,6 +216,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _answer(self, call, say):
         if say.breaks == "hang":
             self.server.closing.wait(60)
+        elif say.breaks == "hang up":
+            self.close_connection = True
         elif say.breaks == "html":
             self._whole(200, "text/html", "<h1>Sign in to the guest network</h1>", {})
         elif say.status != 200:
