@@ -5,7 +5,7 @@ import json
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from types import ModuleType
 
@@ -27,9 +27,11 @@ class Case:
     head: str
     failing: list[str]
     suite: list[str] | None  # None where only a part of the suite was run
+    history: str | None = None  # the real commit that base was made from
 
     def change(self) -> Change:
-        return load_change(Selection(Path(self.repository), base=self.base, head=self.head))
+        change = load_change(Selection(Path(self.repository), base=self.base, head=self.head))
+        return replace(change, base_commit=self.history or change.base_commit)
 
 
 def load_cases(corpus: Path, projects: list[Path], clones: Path | None, work: Path) -> list[Case]:
@@ -61,18 +63,24 @@ def _released(score: ModuleType, project: Path, scratch: Path) -> Iterator[Case]
 def _patches(score: ModuleType, clones: Path, scratch: Path) -> Iterator[Case]:
     """Yield the agents' regressions, then each task's own fix taken back."""
     scratch.mkdir(parents=True, exist_ok=True)
+    tasks = {task["instance_id"]: task for task in score.read_rows(score.SWE / "instances.jsonl")}
+
+    def pinned(case, kind: str) -> Case:
+        task = tasks[case.name.partition("/")[0]]
+        return replace(_pinned(score, case, kind), history=task["base_commit"])
+
     for case in score.agent_cases(score.regression_rows(), clones, scratch):
-        yield _pinned(score, case, AGENT)
+        yield pinned(case, AGENT)
     fixes = [
         task | {"agent": "fix", "model_patch": task["patch"], "failing": [*_node_ids(task)]}
-        for task in score.read_rows(score.SWE / "instances.jsonl")
+        for task in tasks.values()
     ]
     for case in score.agent_cases(fixes, clones, scratch):
         unfixed = score.git(case.repo, "rev-parse", "base^{tree}").strip()
         score.git(case.repo, "update-ref", "refs/heads/base", "change")
         score.git(case.repo, "read-tree", unfixed)
         score.commit_index(case.repo, "change", "base")
-        yield _pinned(score, case, UNDONE_FIX)
+        yield pinned(case, UNDONE_FIX)
 
 
 def _node_ids(task: dict) -> Iterator[str]:

@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from critic_tui.code.facts import REFLECTION
 from critic_tui.code.index import Index
+from critic_tui.code.mentions import BARE
 from critic_tui.code.settings import Roots, Settings, tree_pattern
 from critic_tui.code.statements import CLASS, FUNCTION, STATEMENT, VARIABLE
-from critic_tui.code.syntax import last_part
 
 _UNITTEST_FILE = re.compile(r"(.*/)?test[^/]*\.py")
 _UNITTEST_BASE = re.compile(r"TestCase|(Test|Tests|TestBase)$")
@@ -38,13 +37,13 @@ class Collector:
         self._uses_django = any(
             module.startswith("django.test")
             for facts in index.facts
-            if facts.words
+            if facts.in_test
             for module, _ in facts.imports.values()
         )
 
     def tests(self) -> Iterator[Test]:
         for file, path in enumerate(self.index.paths):
-            if self.index.facts[file].words and self.collects(path):
+            if self.index.facts[file].in_test and self.collects(path):
                 settings = self.roots.of(path)
                 yield from self._in_module(file, settings, bool(settings.files.match(f"/{path}")))
 
@@ -89,7 +88,7 @@ class Collector:
                 reason = skipped or self._skip(definition)
                 found.append(Test(f"{path}::{name}", definition, module, reason))
         yield from found
-        if self._makes_tests(file, bool(found)):
+        if self._makes_tests(file, found):
             yield Test(path, module, module, skipped, generated=True)
 
     def _names_in(self, file: int) -> dict[str, int]:
@@ -97,7 +96,7 @@ class Collector:
         index, names = self.index, dict[str, int]()
         for module in index.facts[file].stars:
             source = index.imported(file, module)
-            if source is not None and index.facts[index.file_of[source]].words:
+            if source is not None and index.facts[index.file_of[source]].in_test:
                 members = index.members(source).items()
                 names |= {name: unit for name, unit in members if not name.startswith("_")}
         for name in index.facts[file].imports:
@@ -154,19 +153,20 @@ class Collector:
     def _is_filled_later(self, cls: int) -> bool:
         """Whether a class without tests of its own gets them from a metaclass or the like."""
         index = self.index
-        if index.descendants(cls):
+        if index.subclasses(cls):
             return False
         if any(
             index.decorators(c) or "__init_subclass__" in index.members(c)
             for c in index.lineage(cls)
         ):
             return True
-        facts = index.facts[index.file_of[cls]]
-        users = facts.uses.get(last_part(index.names[cls]), {}).values()
-        return any(facts.kinds[user] == STATEMENT for group in users for user in group)
+        users = index.rows(index.file_of[cls]).get(index.short_name(cls)).values()
+        return any(index.kinds[user] == STATEMENT for group in users for user in group)
 
-    def _makes_tests(self, file: int, has_tests: bool) -> bool:
-        facts = self.index.facts[file]
-        return not has_tests and (
-            "load_tests" in facts.names or not REFLECTION.isdisjoint(facts.uses)
-        )
+    def _makes_tests(self, file: int, written: list[Test]) -> bool:
+        if not written:
+            return "load_tests" in self.index.facts[file].names or self.index.is_reflective(file)
+        if file not in self.index.catalogue.files("globals"):
+            return False
+        users = self.index.rows(file).get("globals").get(BARE, ())
+        return bool({*users} - {test.unit for test in written})

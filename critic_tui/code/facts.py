@@ -1,21 +1,15 @@
 """Everything that the index needs from one Python file, as plain data that loads quickly."""
 
 import ast
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain
 from typing import NamedTuple
 
 from critic_tui.code import marks
-from critic_tui.code.mentions import (
-    PARAMETER,
-    Mention,
-    Positions,
-    by_name,
-    by_word,
-    mentions,
-    tokens,
-)
+from critic_tui.code.mentions import PARAMETER, mentions, token_words, tokens
+from critic_tui.code.operators import operator_signs
+from critic_tui.code.rows import BASE, TITLE, WORD, encode, position_code
 from critic_tui.code.statements import (
     BLOCK,
     IMPORT,
@@ -26,12 +20,20 @@ from critic_tui.code.statements import (
     inner_statements,
     parts_of,
 )
-from critic_tui.code.syntax import Function, Unparsable, dotted, last_part, named, parse, strings_in
+from critic_tui.code.syntax import (
+    Function,
+    Unparsable,
+    dotted,
+    is_inert,
+    last_part,
+    named,
+    parse,
+)
 from critic_tui.code.words import phrases
 
 METACLASS = "metaclass="
 # Built-in functions with which a file can bind names that its text does not show.
-REFLECTION = frozenset(["setattr", "globals", "locals", "vars", "exec"])
+REFLECTION = frozenset(["globals", "locals", "vars", "exec"])
 
 
 class Facts(NamedTuple):
@@ -49,9 +51,9 @@ class Facts(NamedTuple):
     imports: dict[str, tuple[str, str]]  # by local name: the module, and the name there if any
     stars: list[str]  # modules imported with `*`
     loads: list[str]  # modules that importing this one is sure to import; some may be names
-    uses: dict[str, dict[str, Positions]]  # by name, then by receiver
-    words: dict[str, Positions]  # in files of the test suite only, as are the titles
-    titles: dict[str, Positions]  # by the phrases of their own names
+    rows: str  # the names that each part mentions; in a test suite, its words too
+    checksum: int  # of the rows
+    in_test: bool
     fixtures: dict[int, tuple[str, bool]]  # the name to ask for, and whether it is autouse
     skips: dict[int, str]
     collected: dict[int, bool]  # the value of `__test__`
@@ -74,17 +76,17 @@ def extract(text: str, in_test: bool) -> Facts:
     names, kinds, starts, ends, parents, _ = zip(*parts, strict=True)
     facts = Facts(
         [*names], "".join(kinds), [*starts], [*ends], [*parents],
-        [], {}, {}, {}, {}, [], [*_loads(tree)], {}, {}, {}, {}, {}, {}, [], "",
+        [], {}, {}, {}, {}, [], [*_loads(tree)], "", 0, in_test, {}, {}, {}, [], "",
     )  # fmt: skip
-    sources = [*own_sources(parts, text.split("\n"))]
+    sources = [*_own_sources(parts, text.split("\n"))]
     _add_imports(facts, every_part, parts, sources)
     for position, part in enumerate(parts):
         _add_marks(facts, position, part)
-    _add_mentions(facts, parts, sources, in_test)
-    return facts
+    rows = encode(_terms(facts, parts, sources))
+    return facts._replace(rows=rows, checksum=zlib.crc32(rows.encode(errors="surrogatepass")))
 
 
-def own_sources(parts: list[Part], lines: list[str]) -> Iterator[str]:
+def _own_sources(parts: list[Part], lines: list[str]) -> Iterator[str]:
     """Yield the text of each part without that of its inner parts, and no line twice."""
     yield ""
     source, previous, done = "", None, 0
@@ -160,7 +162,7 @@ def _add_marks(facts: Facts, position: int, part: Part) -> None:
             facts.bases[position] = [*map(named, node.bases)]
             if any(option.arg == "metaclass" for option in node.keywords):
                 facts.decorators[position] = [METACLASS]
-        skip = marks.opening_skip(node.body[:2])
+        skip = marks.opening_skip([each for each in node.body[:2] if not is_inert(each)][:1])
         if decorators:
             facts.decorators.setdefault(position, []).extend(map(named, decorators))
             skip = marks.skip_reason(decorators) or skip
@@ -187,41 +189,62 @@ def _add_variable(facts: Facts, position: int, part: Part) -> None:
     elif isinstance(value := marks.assigned(part, "__test__"), ast.Constant):
         facts.collected[part.parent] = bool(value.value)
     elif value := marks.assigned(part, "collect_ignore", "collect_ignore_glob"):
-        facts.ignores.extend(strings_in(value))
+        facts.ignores.extend(
+            each.value
+            for each in getattr(value, "elts", ())
+            if isinstance(each, ast.Constant) and isinstance(each.value, str)
+        )
 
 
-def _add_mentions(facts: Facts, parts: list[Part], sources: list[str], in_test: bool) -> None:
-    holders = defaultdict(list)
+def _terms(facts: Facts, parts: list[Part], sources: list[str]) -> dict[str, dict[str, str]]:
+    """Return the coded positions of the parts that hold each term, by label."""
+    holders: dict[str, str] = defaultdict(str)
     for position, source in enumerate(sources):
-        found = tokens(source)
+        found, code = tokens(source), position_code(position)
         facts.sizes.append(len(found))
         for token in found:
-            holders[token].append(position)
+            holders[token] += code
     known = {last_part(p.name) for p in parts if p.kind not in (BLOCK, STATEMENT)}
     known.update(facts.imports, REFLECTION)
     if facts.stars:
         known.update(token.partition(".")[0] for token in holders)
-    mentioned = (
-        (mention, positions)
-        for token, positions in sorted(holders.items())
-        for mention in mentions(token, known, in_test)
-    )
-    facts.uses.update(by_name(chain(mentioned, _requests(facts, parts, in_test))))
-    if in_test:
-        facts.words.update(by_word(holders))
-        titles = defaultdict(list)
-        for position, part in enumerate(parts[1:], 1):
-            for phrase in dict.fromkeys(phrases(last_part(part.name))):
-                titles[phrase].append(position)
-        facts.titles.update((phrase, tuple(found)) for phrase, found in titles.items())
+    table: dict[str, dict[str, str]] = defaultdict(dict)
+    for token in sorted(holders):
+        codes = holders[token]
+        for label, name in mentions(token, known, facts.in_test):
+            row = table[name]
+            row[label] = "".join(sorted({*row[label], *codes})) if label in row else codes
+    for term, label, position in _structure(facts, parts):
+        row = table[term]
+        row[label] = row.get(label, "") + position_code(position)
+    if facts.in_test:
+        table |= {WORD + word: {"": codes} for word, codes in _words(holders, sources).items()}
+    return table
 
 
-def _requests(facts: Facts, parts: list[Part], in_test: bool) -> list[tuple[Mention, list[int]]]:
-    """Return the parameters of tests and fixtures, which name the fixtures that they need."""
-    askers = defaultdict(list)
-    for position in range(len(parts)) if in_test else facts.fixtures:
-        if isinstance(node := parts[position].node, Function):
+def _structure(facts: Facts, parts: list[Part]) -> Iterator[tuple[str, str, int]]:
+    """Yield the terms that come from the tree, each with its label and position."""
+    for position, names in facts.bases.items():
+        for name in dict.fromkeys(map(last_part, names)):
+            yield BASE + (facts.imports.get(name, ("", ""))[1] or name), "", position
+    for position in range(1, len(parts)) if facts.in_test else facts.fixtures:
+        name, node = parts[position].name, parts[position].node
+        if facts.in_test:
+            yield from ((TITLE + each, "", position) for each in {*phrases(last_part(name))})
+        if isinstance(node, Function):
             for parameter in (*node.args.args, *node.args.kwonlyargs):
-                askers[PARAMETER, parameter.arg].append(position)
-    askers.pop((PARAMETER, "self"), None)
-    return [*askers.items()]
+                if parameter.arg != "self":
+                    yield parameter.arg, PARAMETER, position
+
+
+def _words(holders: dict[str, str], sources: list[str]) -> dict[str, str]:
+    """Return the positions of the parts with each word, once for each token that holds it."""
+    found: dict[str, str] = defaultdict(str)
+    for token in sorted(holders):
+        codes = holders[token]
+        for word in token_words(token):
+            found[word] += codes
+    for position, source in enumerate(sources):
+        for sign in operator_signs(source):
+            found[sign] += position_code(position)
+    return found

@@ -8,8 +8,11 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import accumulate, chain, repeat
 
-from critic_tui.code.facts import Facts
+from critic_tui.code.catalogue import Catalogue
+from critic_tui.code.facts import REFLECTION, Facts
+from critic_tui.code.mentions import BARE
 from critic_tui.code.modules import Modules, module_stem
+from critic_tui.code.rows import BASE, Rows
 from critic_tui.code.statements import BLOCK, CLASS, MODULE, STATEMENT, VARIABLE
 from critic_tui.code.syntax import last_part
 from critic_tui.results import Span
@@ -19,11 +22,12 @@ _MAX_ANCESTORS = 60
 
 
 class Index:
-    def __init__(self, facts: Mapping[str, Facts]) -> None:
+    def __init__(self, project: str, facts: Mapping[str, Facts]) -> None:
         self.paths = sorted(facts)
         self.facts = [facts[path] for path in self.paths]
         self.files = {path: file for file, path in enumerate(self.paths)}
         self.modules = Modules(self.paths)
+        self.catalogue = Catalogue(project, self.paths, self.facts)
         counts = [len(each.kinds) for each in self.facts]
         self.offsets = [0, *accumulate(counts)]
         self.file_of = [*chain.from_iterable(map(repeat, range(len(counts)), counts))]
@@ -35,6 +39,9 @@ class Index:
         self._meanings: dict[tuple[int, str], int | None] = {}
         self._lineages: dict[int, list[int]] = {}
         self._imported_modules: dict[int, set[int]] = {}
+        self._descendants: dict[int, list[int]] = {}
+        self._rows: dict[int, Rows] = {}
+        self._subclasses: dict[int, list[int]] = {}
         self._bases: dict[int, list[int]] = {}
 
     def path(self, unit: int) -> str:
@@ -67,6 +74,29 @@ class Index:
 
     def units(self, file: int) -> range:
         return range(self.offsets[file], self.offsets[file + 1])
+
+    def in_test(self, unit: int) -> bool:
+        return self.facts[self.file_of[unit]].in_test
+
+    def rows(self, file: int) -> Rows:
+        if (rows := self._rows.get(file)) is None:
+            rows = self._rows[file] = Rows(self.facts[file].rows, self.offsets[file])
+        return rows
+
+    def holders(self, term: str) -> list[int]:
+        """Return the units that hold an unlabelled *term*, once for each time that they do."""
+        found = [self.rows(file).codes(term) for file in self.catalogue.files(term)]
+        return [shift + ord(code) for codes, shift in found for code in codes]
+
+    def mentions(self, name: str) -> Iterator[tuple[int, str, list[int]]]:
+        """Yield each file and receiver with which *name* is mentioned, and the units that do."""
+        for file in self.catalogue.files(name):
+            for receiver, users in self.rows(file).get(name).items():
+                yield file, receiver, users
+
+    def is_reflective(self, file: int) -> bool:
+        """Whether *file* may bind names that its text does not show."""
+        return any(BARE in self.rows(file).get(name) for name in REFLECTION)
 
     def decorators(self, unit: int) -> list[str]:
         facts, position = self.place(unit)
@@ -193,22 +223,34 @@ class Index:
                     if name != "object" and self.base(ancestor, name) is None:
                         yield imports.get(name, ("", ""))[1] or name
 
-    def descendants(self, cls: int) -> list[int]:
-        found = dict.fromkeys(pending := [cls])
-        while pending:
-            fresh = [unit for unit in self._subclasses.get(pending.pop(), ()) if unit not in found]
-            found.update(dict.fromkeys(fresh))
-            pending += fresh
-        return [*found][1:]
+    def aliases(self, name: str) -> list[str]:
+        """Return the other names under which *name* is imported, or imported again."""
+        first = [*self._renamed_to.get(name, ())]
+        second = [other for alias in first for other in self._renamed_to.get(alias, ())]
+        return [alias for alias in dict.fromkeys(first + second) if alias != name]
 
-    @cached_property
-    def mentioned_in(self) -> dict[str, list[int]]:
-        """The files that mention each name."""
-        files = defaultdict(list)
-        for file, facts in enumerate(self.facts):
-            for name in facts.uses:
-                files[name].append(file)
-        return files
+    def subclasses(self, cls: int) -> list[int]:
+        if cls not in self._subclasses:
+            name, found = self.short_name(cls), []
+            for term in (names := [name, *self.aliases(name)]):
+                for unit in self.holders(BASE + term):
+                    if self.kinds[unit] == CLASS:
+                        found += [unit] if cls in self.bases(unit) else []
+                    elif self.short_name(unit) not in names and self.unaliased(unit) == cls:
+                        names.append(self.short_name(unit))
+            self._subclasses[cls] = sorted({*found})
+        return self._subclasses[cls]
+
+    def descendants(self, cls: int) -> list[int]:
+        if cls not in self._descendants:
+            seen, queue = {cls}, [cls]
+            for each in queue:
+                for heir in self.subclasses(each):
+                    if heir not in seen:
+                        seen.add(heir)
+                        queue.append(heir)
+            self._descendants[cls] = queue[1:]
+        return self._descendants[cls]
 
     @cached_property
     def defined_as(self) -> dict[str, list[int]]:
@@ -219,14 +261,13 @@ class Index:
         return units
 
     @cached_property
-    def renamed_to(self) -> dict[str, list[str]]:
-        """The other names under which each name is imported."""
+    def _renamed_to(self) -> dict[str, dict[str, None]]:
         aliases: dict[str, dict[str, None]] = defaultdict(dict)
         for facts in self.facts:
             for local, (module, name) in facts.imports.items():
                 if local != name and (original := name or last_part(module)) != local:
                     aliases[original][local] = None
-        return {name: [*others] for name, others in aliases.items()}
+        return aliases
 
     @cached_property
     def fixtures(self) -> dict[str, list[int]]:
@@ -236,16 +277,6 @@ class Index:
             for position, (name, _) in facts.fixtures.items():
                 units[name].append(offset + position)
         return units
-
-    @cached_property
-    def _subclasses(self) -> dict[int, list[int]]:
-        children = defaultdict(list)
-        for facts, offset in zip(self.facts, self.offsets, strict=False):
-            for position in facts.bases:
-                if facts.kinds[position] == CLASS:
-                    for base in self.bases(offset + position):
-                        children[base].append(offset + position)
-        return children
 
     def _resolve(self, file: int, name: str, hops: int) -> int | None:
         imports = self.facts[file].imports

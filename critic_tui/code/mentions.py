@@ -5,8 +5,7 @@ One regular expression over the text is several times quicker than a walk of the
 
 import keyword
 import re
-from collections import defaultdict
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from functools import lru_cache
 
 from critic_tui.code.words import words
@@ -35,7 +34,6 @@ _MAX_STRING = 2000
 _KEYWORDS = frozenset(keyword.kwlist)
 
 Mention = tuple[str, str]  # receiver and name
-Positions = tuple[int, ...]
 
 
 def tokens(text: str) -> set[str]:
@@ -82,28 +80,6 @@ def mentions(token: str, known: Container[str], in_test: bool) -> list[Mention]:
     return [*zip(receivers, names, strict=False)]
 
 
-def by_name(found: Iterable[tuple[Mention, list[int]]]) -> dict[str, dict[str, Positions]]:
-    """Group the positions of parts by the name that they mention, then by its receiver."""
-    grouped: dict[str, dict[str, Positions]] = {}
-    for (receiver, name), positions in found:
-        if (receivers := grouped.get(name)) is None:
-            grouped[name] = {receiver: tuple(positions)}
-        elif receiver in receivers:
-            receivers[receiver] = tuple(sorted({*receivers[receiver], *positions}))
-        else:
-            receivers[receiver] = tuple(positions)
-    return grouped
-
-
 @lru_cache(maxsize=1 << 15)
 def token_words(token: str) -> frozenset[str]:
     return frozenset(words(token[:_MAX_STRING]))
-
-
-def by_word(holders: dict[str, list[int]]) -> dict[str, Positions]:
-    """Return the positions of the parts with each word, once for each token that holds it."""
-    grouped: dict[str, list[int]] = defaultdict(list)
-    for token, positions in holders.items():
-        for word in token_words(token):
-            grouped[word] += positions
-    return {word: tuple(positions) for word, positions in grouped.items()}

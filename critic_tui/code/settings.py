@@ -20,6 +20,7 @@ _SOURCES = {
     "tox.ini": ["pytest"],
     "setup.cfg": ["tool:pytest"],
 }
+_EXAMPLE = re.compile(r"(^|/)(examples?|samples?|docs?)(/|$)")
 _DEFAULTS = {
     "python_files": "test_*.py *_test.py",
     "python_classes": "Test",
@@ -88,6 +89,8 @@ class Roots:
             if (options := _read(path, snapshot.text(path))) is not None:
                 root = posixpath.dirname(path)
                 self._by_folder[root] = Settings(root, options)
+        if self._by_folder[""].for_pytest:  # then it decides whether the examples are tested
+            self._by_folder = {r: s for r, s in self._by_folder.items() if not _EXAMPLE.search(r)}
 
     def of(self, path: str) -> Settings:
         folder = nearest = path.rpartition("/")[0]

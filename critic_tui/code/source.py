@@ -11,6 +11,7 @@ from critic_tui.change.snapshot import Snapshot, Undecodable
 from critic_tui.code.statements import BLOCK, NAMELESS, STATEMENT, Part, import_bindings, parts_of
 from critic_tui.code.syntax import Function, Unparsable, is_python, parse
 
+_MAX_BLOCKS = 6
 _GLOBAL = re.compile(r"\bglobal +([\w, ]+)")
 
 
@@ -69,8 +70,8 @@ class Source:
     def own_text(self, part: Part) -> str:
         return "\n".join(self.lines[part.start - 1 : part.header_end])
 
-    def blocks_around(self, part: Part) -> list[Part]:
-        return [block for block in self._blocks if block.start < part.start <= block.end]
+    def blocks_around(self, part: Part) -> tuple[Part, ...]:
+        return self._blocks_by_line.get(part.start, ())
 
     def pruned(self, is_kept: Callable[[str], bool]) -> ast.Module:
         """Return the tree with only the bodies of the functions whose names are kept."""
@@ -87,8 +88,16 @@ class Source:
         return ast.Module([prune(node, "") for node in self.tree.body], [])
 
     @cached_property
-    def _blocks(self) -> list[Part]:
-        return [part for part in self.parts if part.kind == BLOCK]
+    def _blocks_by_line(self) -> dict[int, tuple[Part, ...]]:
+        """The innermost blocks around the parts that start on each line."""
+        found, around = {}, list[Part]()
+        for part in self.parts:
+            while around and around[-1].end < part.start:
+                around.pop()
+            found[part.start] = tuple(around[-_MAX_BLOCKS:])
+            if part.kind == BLOCK:
+                around.append(part)
+        return found
 
 
 def bound_names(nodes: Iterable[ast.AST]) -> Iterator[str]:

@@ -4,11 +4,11 @@ import ast
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from critic_tui.code.syntax import Function, dotted, is_inert
+from critic_tui.code.syntax import Function, dotted, is_inert, strings_in
 
 # One character each, so that the kinds of a whole file are one string.
 MODULE, CLASS, FUNCTION, VARIABLE, IMPORT, BLOCK, STATEMENT = "mcfvibs"
-NAMELESS = "<module>"
+NAMELESS, MAIN_GUARD = "<module>", "__main__"
 _BLOCKS = (ast.If, ast.Try, ast.TryStar, ast.With)
 _MAX_TARGETS = 50
 
@@ -52,7 +52,9 @@ def parts_of(tree: ast.Module) -> list[Part]:
             parts.append(Part(prefix + node.name, CLASS, start, end, parent, node))
         elif isinstance(node, ast.Import | ast.ImportFrom):
             parts.append(Part(prefix + "import", IMPORT, start, end, parent, node))
-        elif isinstance(node, _BLOCKS) and not _is_main_guard(node):
+        elif _is_main_guard(node):
+            parts.append(Part(prefix + MAIN_GUARD, STATEMENT, start, end, parent, node))
+        elif isinstance(node, _BLOCKS):
             pending += [(child, parent) for child in reversed(inner_statements(node))]
             parts.append(Part(prefix + NAMELESS, BLOCK, start, end, parent, node))
         elif names := [*_assigned_names(node)][:_MAX_TARGETS]:
@@ -92,7 +94,12 @@ def import_bindings(node: ast.Import | ast.ImportFrom) -> Iterator[tuple[str, st
 
 def _is_main_guard(node: ast.stmt) -> bool:
     test = getattr(node, "test", None)
-    return isinstance(test, ast.Compare) and dotted(test.left) == "__name__"
+    is_guard = isinstance(test, ast.Compare) and dotted(test.left) == "__name__"
+    return (
+        is_guard
+        and not getattr(node, "orelse", None)
+        and MAIN_GUARD in strings_in(vars(node)["test"])
+    )
 
 
 def _assigned_names(node: ast.stmt) -> Iterator[str]:

@@ -13,17 +13,21 @@ from critic_tui.code.facts import Facts
 
 _CACHE_BYTES = 300_000_000
 _SPARE_FILES = 2000  # kept in memory beyond those of the latest snapshot
-_EXTRACTORS = "facts marks mentions newer_syntax statements syntax words"
+_EXTRACTORS = "facts marks mentions newer_syntax operators rows statements syntax words"
 _memory: dict[str, Facts] = {}
+
+
+def facts_cache() -> Cache:
+    return Cache("facts", _CACHE_BYTES)
 
 
 def load_facts(snapshot: Snapshot, in_test: Mapping[str, bool]) -> dict[str, Facts]:
     """Return the facts of each path of *in_test*, which says if it is part of a test suite."""
-    version = _version()
-    keys = {path: f"{version}:{snapshot.files[path]}:{flag:d}" for path, flag in in_test.items()}
+    mark = version()
+    keys = {path: f"{mark}:{snapshot.files[path]}:{flag:d}" for path, flag in in_test.items()}
     found = {key: facts for key in keys.values() if (facts := _memory.get(key))}
     if missing := {key: path for path, key in keys.items() if key not in found}:
-        disk = Cache("facts", _CACHE_BYTES)
+        disk = facts_cache()
         for key, data in disk.get_many(missing).items():
             if facts := _decoded(data):
                 found[key] = facts
@@ -50,7 +54,7 @@ def _decoded(data: bytes) -> Facts | None:
 
 
 @cache
-def _version() -> str:
+def version() -> str:
     """Return a mark that changes with the interpreter and with the code that extracts facts."""
     sources = (Path(__file__).with_name(f"{name}.py").read_bytes() for name in _EXTRACTORS.split())
     return f"{zlib.crc32(b''.join(sources) + sys.version.encode()):x}"

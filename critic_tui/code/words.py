@@ -21,7 +21,13 @@ def words(text: str) -> list[str]:
     return [*filter(None, map(_stem, _WORD.findall(text)))]
 
 
+@lru_cache(maxsize=1 << 12)
 def phrases(name: str) -> list[str]:
     """Return the words of *name*, and each two in a row run together as `isoformat` is."""
     single = words(name)
     return single + [first + second for first, second in pairwise(single)]
+
+
+def spelled_words(text: str) -> dict[str, str]:
+    """Return the words of *text* as they are written, by what they are reduced to."""
+    return {_stem(word): word.lower() for word in _WORD.findall(text)}

@@ -1,9 +1,8 @@
 """The symbols whose meaning a change alters. Comments, docstrings and layout have none."""
 
-import ast
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from critic_tui.change.change import Change
@@ -20,10 +19,9 @@ from critic_tui.code.statements import (
     VARIABLE,
     Part,
 )
-from critic_tui.code.syntax import is_inert, is_python
+from critic_tui.code.syntax import is_python
+from critic_tui.related.edit import Edit, Meaning, compare, meaning
 from critic_tui.results import Span
-
-_MAX_GUARDS = 6
 
 
 @dataclass(frozen=True)
@@ -33,14 +31,15 @@ class ChangedSymbol:
     kind: str
     before: Span | None
     after: Span | None
-    removed: str = ""  # its lines that the change takes out
-    added: str = ""
-    guards: str = ""  # the openings of the branches and loops around those lines
-    source: str = ""  # all of it, as it is after the change, or was before its deletion
+    edit: Edit = field(default=Edit(), repr=False)
 
     @property
     def id(self) -> str:
         return f"{self.path}::{self.name}"
+
+    @property
+    def source(self) -> str:
+        return self.edit.source
 
     @property
     def is_test_code(self) -> bool:
@@ -57,91 +56,63 @@ class ChangedFile:
     def symbols(self) -> list[ChangedSymbol]:
         return [*self._find_symbols()]
 
+    @cached_property
+    def _edited_lines(self) -> tuple[set[int], set[int]]:
+        hunks = self.file.hunks
+        return {n for hunk in hunks for n in hunk.old}, {n for hunk in hunks for n in hunk.new}
+
     def _find_symbols(self) -> Iterator[ChangedSymbol]:
         old, new = self.old, self.new
-        if old.exists and old.path != new.path:  # whatever imports it must follow
-            whole = Span(old.path, NAMELESS, 1, len(old.lines))
-            if new.exists or not old.groups:
-                yield ChangedSymbol(old.path, NAMELESS, MODULE, whole, None)
-        if old.error or new.error:
-            yield from self._without_trees()
+        if old.exists and old.path != new.path and (new.exists or not old.groups):
+            whole = Span(old.path, NAMELESS, 1, len(old.lines))  # whatever imports it must follow
+            yield ChangedSymbol(old.path, NAMELESS, MODULE, whole, None)
+        is_broken = bool(old.error or new.error)
+        if is_broken and old.text == new.text != "":
             return
-        reordered = self._reordered()
-        for name in {**new.groups, **old.groups}:
+        reordered = set() if is_broken else self._reordered()
+        if is_broken or NAMELESS in reordered:
+            before, after = ([_whole(side)] if side.exists else [] for side in (old, new))
+            yield self._symbol(NAMELESS, before, after)
+        for name in () if is_broken else {**new.groups, **old.groups}:
             before, after = old.groups.get(name, []), new.groups.get(name, [])
             if name not in reordered:
                 before, after = self._differing(before, after)
-            if before or after:
+            if (before or after) and not (name == NAMELESS and name in reordered):
                 yield self._symbol(name, before, after)
-        if NAMELESS in reordered and NAMELESS not in {**new.groups, **old.groups}:
-            yield self._whole_file()
-
-    def _without_trees(self) -> Iterator[ChangedSymbol]:
-        if self.old.text != self.new.text or not self.new.text:
-            yield self._whole_file()
-
-    def _whole_file(self) -> ChangedSymbol:
-        old, new = (
-            [Part(NAMELESS, MODULE, 1, len(side.lines), 0, side.tree)] * side.exists
-            for side in (self.old, self.new)
-        )
-        return self._symbol(NAMELESS, old, new)
 
     def _differing(self, before: list[Part], after: list[Part]) -> tuple[list[Part], list[Part]]:
-        if [*map(self.old.own_text, before)] == [*map(self.new.own_text, after)] and all(
-            part.kind not in (IMPORT, BLOCK) for part in before
-        ):
+        if _wording(self.old, before) == _wording(self.new, after):
             return [], []
-        old, new = [*map(meaning, before)], [*map(meaning, after)]
-        if old == new:
-            return [], []
+        old, new = [_meaning(self.old, p) for p in before], [_meaning(self.new, p) for p in after]
         kept = {*old} & {*new}
         gone = [part for part, key in zip(before, old, strict=True) if key not in kept]
         come = [part for part, key in zip(after, new, strict=True) if key not in kept]
-        return (gone, come) if gone or come else (before, after)
+        only_imports = all(part.kind == IMPORT for part in (*before, *after))
+        return (gone, come) if gone or come or old == new or only_imports else (before, after)
 
     def _reordered(self) -> set[str]:
         """Return the scopes whose statements now run in another order, as fields or cases might."""
-        orders: list[dict[str, dict[str, None]]] = [defaultdict(dict), defaultdict(dict)]
-        for order, side, other in zip(
-            orders, (self.old, self.new), (self.new, self.old), strict=True
-        ):
-            for part in side.parts:
-                ordered = part.kind == STATEMENT or (part.kind == VARIABLE and part.parent)
-                if ordered and part.name in other.groups:
-                    order[side.parts[part.parent].name][part.name] = None
-        old, new = orders
+        old, new = _order(self.old), _order(self.new)
         return {
             scope
-            for scope in old
-            if [n for n in old[scope] if n in new[scope]]
-            != [n for n in new[scope] if n in old[scope]]
+            for scope in old.keys() & new.keys()
+            if [name for name in old[scope] if name in new[scope]]
+            != [name for name in new[scope] if name in old[scope]]
         }
 
     def _symbol(self, name: str, before: list[Part], after: list[Part]) -> ChangedSymbol:
-        old, new, hunks = self.old, self.new, self.file.hunks
-        removed = _within(before, [hunk.old for hunk in hunks])
-        added = _within(after, [hunk.new for hunk in hunks])
-        side, part, edited = (new, after[-1], added) if after else (old, before[-1], removed)
-        guards = (
-            _guards(side.lines, part, edited)
-            if edited
-            else _guards(old.lines, before[-1], removed)
-            if before
-            else []
-        )
-        # A name with other statements left is edited, not deleted or added.
-        before, after = before or old.groups.get(name, []), after or new.groups.get(name, [])
+        old, new = self.old, self.new
+        edit = compare(old, before, new, after, self._edited_lines)
+        kind = (after or before)[-1].kind
+        # A name that is bound elsewhere in the file is edited, not deleted or added.
+        before, after = before or old.bindings(name), after or new.bindings(name)
         return ChangedSymbol(
-            side.path if side.exists else old.path,
+            new.path if new.exists and (after or old.path == new.path) else old.path,
             name,
-            part.kind,
+            kind,
             Span(old.path, name, before[-1].start, before[-1].end) if before else None,
             Span(new.path, name, after[-1].start, after[-1].end) if after else None,
-            "\n".join(old.lines[line - 1] for line in removed),
-            "\n".join(new.lines[line - 1] for line in added),
-            "\n".join(guards),
-            side.own_text(part),
+            edit,
         )
 
 
@@ -157,48 +128,38 @@ def changed_files(change: Change) -> list[ChangedFile]:
     ]
 
 
-def meaning(part: Part) -> tuple[object, ...]:
-    """Return what is equal for two parts exactly when they do the same, as far as syntax shows."""
-    found: list[object] = []
-    pending: list[object] = [part.node]
-    while pending:
-        item = pending.pop()
-        if isinstance(item, ast.Constant):
-            found.append((type(item.value), item.value))
-        elif isinstance(item, ast.AST):
-            found.append(type(item))
-            pending += [getattr(item, field, None) for field in item._fields]
-        elif isinstance(item, list):
-            kept = [each for each in item if not (isinstance(each, ast.stmt) and is_inert(each))]
-            if kept and isinstance(kept[0], ast.stmt) and part.kind in (CLASS, BLOCK):
-                # Inner statements are parts of their own; a block owns only which ones it guards.
-                kept = [len(kept)] if part.kind == BLOCK else []
-            found.append(len(kept))
-            pending += kept
-        else:
-            found.append(item)
+def _whole(source: Source) -> Part:
+    return Part(NAMELESS, MODULE, 1, len(source.lines), 0, source.tree)
+
+
+def _wording(source: Source, parts: list[Part]) -> list[object]:
+    """Return what is equal for parts that are untouched, and is much quicker than their meaning."""
+    return [
+        _meaning(source, part)
+        if part.kind in (IMPORT, BLOCK)
+        else (source.own_text(part), _conditions(source, part))
+        for part in parts
+    ]
+
+
+def _meaning(source: Source, part: Part) -> Meaning:
+    return meaning(part.node, inner=part.kind not in (CLASS, BLOCK)), _conditions(source, part)
+
+
+def _conditions(source: Source, part: Part) -> Meaning:
+    """Return the blocks that *part* is in, each with the number of the clause that holds it."""
+    found = []
+    for block in source.blocks_around(part):
+        node = block.node
+        later = [getattr(node, name, [])[:1] for name in ("orelse", "finalbody")]
+        clauses = [*getattr(node, "handlers", ()), *later[0], *later[1]]
+        found.append((meaning(node, inner=False), sum(c.lineno <= part.start for c in clauses)))
     return tuple(found)
 
 
-def _within(parts: list[Part], ranges: list[range]) -> list[int]:
-    lines = {
-        line
-        for part in parts
-        for changed in ranges
-        for line in range(max(changed.start, part.start), min(changed.stop, part.header_end + 1))
-    }
-    return sorted(lines)
-
-
-def _guards(lines: list[str], part: Part, edited: list[int]) -> list[str]:
-    found: dict[str, None] = {}
-    for line in edited[:_MAX_GUARDS]:
-        depth = _indent(lines[line - 1])
-        for text in reversed(lines[part.start : line - 1]):
-            if text.strip() and _indent(text) < depth:
-                found[text], depth = None, _indent(text)
-    return [text for text in found if not text.lstrip().startswith(("def ", ")", "#"))]
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
+def _order(source: Source) -> dict[str, dict[str, None]]:
+    order: dict[str, dict[str, None]] = defaultdict(dict)
+    for part in source.parts:
+        if part.kind == STATEMENT or (part.kind == VARIABLE and part.parent):
+            order[source.parts[part.parent].name][part.name] = None
+    return order

@@ -4,11 +4,20 @@ import math
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from critic_tui.code.discovery import Test
 from critic_tui.code.index import Index
-from critic_tui.code.statements import BLOCK, CLASS, FUNCTION, MODULE, NAMELESS, STATEMENT
+from critic_tui.code.statements import (
+    BLOCK,
+    CLASS,
+    FUNCTION,
+    MAIN_GUARD,
+    MODULE,
+    NAMELESS,
+    STATEMENT,
+)
 from critic_tui.code.syntax import is_dunder
 from critic_tui.related.uses import Uses
 
@@ -38,6 +47,9 @@ class Graph:
         self.index = index
         self.test_units = {test.unit for test in tests if not test.generated}
         self.test_scopes = {test.scope for test in tests}
+        # How much of a unit's doing each thing that it mentions accounts for.
+        shares = {size: 2 / (size + 8) ** 0.6 for size in {*index.sizes}}
+        self.attention = [*map(shares.__getitem__, index.sizes)]
         self._uses: dict[str, Uses] = {}
         self._links: dict[int, list[Link]] = {}
         self._holders: dict[int, tuple[set[int], set[int]]] = {}
@@ -53,6 +65,15 @@ class Graph:
         if unit not in self._links:
             self._links[unit] = [link for link in self._find_links(unit) if link.users]
         return self._links[unit]
+
+    def subjects(self, unit: int) -> list[int]:
+        """Return the classes that a method such as `visit_Name` is dispatched on."""
+        index = self.index
+        prefix, _, suffix = index.short_name(unit).rpartition("_")
+        namesakes = index.defined_as.get(suffix, ()) if prefix else ()
+        return [
+            each for each in namesakes if index.kinds[each] == CLASS and not index.in_test(each)
+        ]
 
     def _find_links(self, unit: int) -> Iterator[Link]:
         index, kind = self.index, self.index.kinds[unit]
@@ -89,29 +110,31 @@ class Graph:
         yield self._by_string(uses, share)
 
     def _to_member(self, unit: int, name: str, cls: int) -> Iterator[Link]:
-        index, uses = self.index, self.uses(name)
-        yield Link(1.0, USES, uses.resolved.get(unit, []))
-        for ancestor in index.lineage(cls)[1:]:
-            yield Link(
-                0.6 * self._share(unit, name) ** 0.5, MAY_USE, uses.on_self.get(ancestor, [])
-            )
-        yield Link(1.0, USES, uses.on_self.get(cls, []))
-        family = [cls]
-        for heir in index.descendants(cls):
-            yield Link(0.9, USES, uses.on_super.get(heir, []))
-            if index.inherited(heir, name) == unit:
-                family.append(heir)
-                yield Link(0.9, USES, uses.on_self.get(heir, []))
-                if len(index.bases(heir)) > 1 and len(family) < _MAX_FAMILY:
-                    for mixin in index.lineage(heir)[1:]:
-                        if mixin != cls:
-                            yield Link(0.3, MAY_USE, uses.on_self.get(mixin, []))
-        if is_dunder(name):
-            return
-        share = self._share(unit, name)
-        if uses.loose:
-            yield from self._by_likely_type(uses, family[:_MAX_FAMILY], share)
-        yield self._by_string(uses, share)
+        index, uses, share = self.index, self.uses(name), self._share(unit, name)
+        lineage, heirs = index.lineage(cls), index.descendants(cls)
+        family = [
+            cls,
+            *(heir for heir in heirs[:_MAX_FAMILY] if index.inherited(heir, name) == unit),
+        ]
+        mixins = {each for heir in family[1:] for each in index.lineage(heir)}
+        sure, above, beside = [*uses.resolved.get(unit, ())], [], []
+        for owner, users in uses.on_self.items():
+            if owner == cls or (heirs and index.inherited(owner, name) == unit):
+                sure += users
+            elif owner in lineage:
+                above += users
+            elif owner in mixins:
+                beside += users
+        if heirs:
+            for owner, users in uses.on_super.items():
+                sure += users if cls in index.lineage(owner)[1:] else []
+        yield Link(1.0, USES, sure)
+        yield Link(0.7 * math.sqrt(share), MAY_USE, above)
+        yield Link(0.3, MAY_USE, beside)
+        if not is_dunder(name):
+            if uses.loose:
+                yield from self._by_likely_type(uses, family, share)
+            yield self._by_string(uses, share)
 
     def _by_likely_type(self, uses: Uses, family: list[int], share: float) -> Iterator[Link]:
         """Link `x.name` by the signs that `x` is of this family of classes."""
@@ -160,16 +183,15 @@ class Graph:
         index = self.index
         parent = index.parent(unit)
         if parent not in self._fame:
-            files = index.mentioned_in.get(index.short_name(parent), ())
-            in_test = bool(index.place(parent)[0].words)
-            self._fame[parent] = 0.3 if in_test else 1 + math.log1p(len(files))
+            files = index.catalogue.files(index.short_name(parent))
+            self._fame[parent] = 0.3 if index.in_test(parent) else 1 + math.log1p(len(files))
         return self._fame[parent]
 
     def _to_parent(self, unit: int, name: str, parent: int, is_named: bool) -> Link:
         """Whoever has the class or module may run *unit* without naming it."""
         index = self.index
         in_class, is_code = index.kinds[parent] == CLASS, index.kinds[unit] == FUNCTION
-        if index.place(unit)[0].words and is_set_up(name):
+        if index.in_test(unit) and is_set_up(name):
             return Link(0.9, RUNS, [parent])
         if not in_class:
             if parent in self.test_scopes:
@@ -195,13 +217,12 @@ class Graph:
     def _to_statement(self, unit: int, name: str, parent: int) -> Iterator[Link]:
         index, span = self.index, self.index.span(unit)
         if index.kinds[unit] == BLOCK:
-            inner = range(unit + 1, index.offsets[index.file_of[unit] + 1])
-            yield Link(
-                0.8, NEEDS, [u for u in inner if span.start < index.span(u).start <= span.end]
-            )
+            later = range(unit + 1, index.offsets[index.file_of[unit] + 1])
+            inner = takewhile(lambda each: span.start <= index.span(each).start <= span.end, later)
+            yield Link(0.8, NEEDS, [*inner])
         elif name != NAMELESS and (subject := index.resolve(index.file_of[unit], name)) is not None:
             yield Link(0.5 if index.kinds[subject] != FUNCTION else 0.15, EXTENDED_BY, [subject])
-        if not index.place(unit)[0].uses.get("__name__"):
+        if name != MAIN_GUARD:
             yield Link(0.3, RUNS, [parent])
 
     def _to_fixture(self, unit: int, name: str, is_autouse: bool) -> Iterator[Link]:
@@ -249,7 +270,7 @@ class Graph:
                 NEEDS,
                 [s for s in sorted(self.test_scopes) if index.path(s).startswith(folder)],
             )
-        elif index.facts[file].words:
+        elif index.facts[file].in_test:
             yield Link(
                 0.9, NEEDS, [unit for unit in index.units(file)[1:] if unit in self.test_scopes]
             )

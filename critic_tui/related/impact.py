@@ -1,24 +1,23 @@
 """What a change touches, which tests that puts at risk, and what no test reaches."""
 
-from collections.abc import Iterable
+import gc
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 
 from critic_tui.change.change import Change
 from critic_tui.code.discovery import Test
 from critic_tui.code.statements import CLASS, FUNCTION, IMPORT, MODULE
+from critic_tui.related.assessment import Assessment
 from critic_tui.related.changed import ChangedSymbol, changed_files
-from critic_tui.related.explain import Explainer
 from critic_tui.related.graph import Graph
 from critic_tui.related.origins import Origin, find_origins, other_files
 from critic_tui.related.project import Project
-from critic_tui.related.ranking import rank
 from critic_tui.related.reach import Reach
-from critic_tui.related.signals import Signals
 from critic_tui.related.surroundings import Neighbours, Surroundings
 from critic_tui.results import RelatedTest, Span
 
-_EDITED_RISK = 0.5
 _LONG_CLASS = 50  # lines
 
 
@@ -27,38 +26,42 @@ class Impact:
 
     def __init__(self, change: Change) -> None:
         self._change = change
-        self.files = changed_files(change)
-        self.changed = [symbol for file in self.files for symbol in file.symbols]
-        self._others = other_files(change)
-        self.tests: list[RelatedTest] = []
-        self.untested: list[str] = []
-        self.unreadable: list[tuple[str, str]] = []
-        if self.changed or self._others:
-            self.unreadable = self.project.unreadable
-            self.tests = self._related()
-            self.untested = self._untested()
+        self.tests: list[RelatedTest] = []  # the riskiest first
+        self.untested: list[str] = []  # ids of symbols, and paths of other files
+        self.unreadable: list[tuple[str, str]] = []  # paths and reasons
+        with _collector_paused():
+            self.files = changed_files(change)
+            self.changed = [symbol for file in self.files for symbol in file.symbols]
+            self._others = other_files(change)
+            if self.changed or self._others:
+                self.unreadable = self.project.unreadable
+                self.tests = self.assessment.related_tests()
+                self.untested = self._untested()
 
     def lookup(self, selector: str) -> list[RelatedTest]:
         """Return the tests that a node id, a class, a file or a folder names, related or not."""
         name = selector.partition("[")[0].removeprefix("./").rstrip("/")
-        return [
-            self._listed.get(test.id) or self._describe(test, 0.0, ("named",))
-            for test in self.project.tests
-            if test.id == name
-            or test.id.startswith((f"{name}::", f"{name}/"))
-            or (test.generated and name.startswith(f"{test.id}::"))
-        ]
+        exact = self.project.by_id.get(name)
+        found = (
+            [exact]
+            if exact and not exact.generated
+            else [t for t in self.project.tests if _is_named(t, name)]
+        )
+        return [self._listed.get(t.id) or self.project.describe(t, 0.0, ["named"]) for t in found]
 
     def surroundings(self, test_id: str) -> Surroundings:
-        if (test := self._by_id.get(test_id)) is None:
+        if (test := self.project.by_id.get(test_id)) is None:
             return Surroundings()
-        start = self._explainer.start(test)
-        path = [] if start is None else self.signals.walk.chain(start)
+        start = self.assessment.explainer.start(test)
+        path = [] if start is None else self.assessment.signals.walk.chain(start)
         bits = self._origin_bits.get(test.unit, 0) | self._origin_bits.get(test.scope, 0)
+        recorded = self.assessment.recorded.in_symbols
         reached = {
             origin.id
             for number, origin in enumerate(self._origins)
-            if bits >> number & 1 or (path and path[-1] in origin.seeds)
+            if bits >> number & 1
+            or (path and path[-1] in origin.seeds)
+            or test_id in recorded.get(origin.id, ())
         }
         neighbours = Neighbours(self.graph)
         return Surroundings(
@@ -70,7 +73,7 @@ class Impact:
 
     def callees(self, symbol: ChangedSymbol) -> list[Span]:
         """Return the definitions in the project that the changed lines of *symbol* use."""
-        text, neighbours = f"{symbol.added}\n{symbol.removed}", Neighbours(self.graph)
+        text, neighbours = f"{symbol.edit.added}\n{symbol.edit.removed}", Neighbours(self.graph)
         units = self.project.units_of(symbol)
         return self._spans(used for unit in units for used in neighbours.used_in(text, unit))
 
@@ -83,8 +86,8 @@ class Impact:
         return Graph(self.project.index, self.project.tests)
 
     @cached_property
-    def signals(self) -> Signals:
-        return Signals(self.graph, self.project.tests, self._origins)
+    def assessment(self) -> Assessment:
+        return Assessment(self._change, self.files, self.project, self.graph, self._origins)
 
     @cached_property
     def _origins(self) -> list[Origin]:
@@ -92,61 +95,19 @@ class Impact:
 
     @cached_property
     def _origin_bits(self) -> dict[int, int]:
-        return Reach(self.graph).origins_by_unit(self._origins, self.signals.walk.visited)
-
-    @cached_property
-    def _explainer(self) -> Explainer:
-        readers = {seed: o.path for o in self._origins if not o.symbol for seed in o.seeds}
-        return Explainer(self.project.index, self.signals.walk, readers)
-
-    @cached_property
-    def _edited(self) -> set[str]:
-        return {test.id for test in self.project.edited_tests(self.changed)}
-
-    @cached_property
-    def _by_id(self) -> dict[str, Test]:
-        return {test.id: test for test in self.project.tests}
+        visited = self.assessment.signals.walk.visited
+        return Reach(self.graph).origins_by_unit(self._origins, visited)
 
     @cached_property
     def _listed(self) -> dict[str, RelatedTest]:
         return {test.id: test for test in self.tests}
 
-    def _related(self) -> list[RelatedTest]:
-        tests = self.project.tests
-        risks = dict(rank(self.signals))
-        for number, test in enumerate(tests):
-            if test.id in self._edited:
-                risks[number] = max(risks.get(number, 0), _EDITED_RISK)
-        return [
-            self._describe(tests[number], risk, self._why(tests[number]))
-            for number, risk in sorted(risks.items(), key=lambda item: -item[1])
-        ]
-
-    def _why(self, test: Test) -> tuple[str, ...]:
-        if test.id in self._edited:
-            return ("the change adds or edits it",)
-        return (self._explainer.chain(test) or "shares words with the change",)
-
-    def _describe(self, test: Test, risk: float, why: tuple[str, ...]) -> RelatedTest:
-        if test.generated:
-            why = (*why, "stands for tests that are generated at run time")
-        span = self.project.index.span(test.unit)
-        return RelatedTest(
-            test.id,
-            span,
-            round(risk, 4),
-            why,
-            test.id in self._edited,
-            test.skipped,
-            test.generated,
-        )
-
     def _untested(self) -> list[str]:
-        reach = Reach(self.graph)
+        reach, recorded = Reach(self.graph), self.assessment.recorded.in_symbols
         return [
             origin.id
             for origin in self._origins
-            if _needs_test(origin) and not reach.is_tested(origin)
+            if _needs_test(origin) and origin.id not in recorded and not reach.is_tested(origin)
         ]
 
     def _spans(self, units: Iterable[int]) -> list[Span]:
@@ -174,11 +135,28 @@ def edited_tests(change: Change) -> list[str]:
     """Return the ids of the tests that *change* adds or edits."""
     files = changed_files(change)
     symbols = [symbol for file in files for symbol in file.symbols]
-    tests = Project(change, files, symbols).edited_tests(symbols) if symbols else []
-    return [test.id for test in tests]
+    return [*Project(change, files, symbols).edited] if symbols else []
+
+
+def _is_named(test: Test, name: str) -> bool:
+    if test.id == name or test.id.startswith((f"{name}::", f"{name}/")):
+        return True
+    return test.generated and name.startswith(f"{test.id}::")
 
 
 def _needs_test(origin: Origin) -> bool:
     """Code that is gone, an import and the tests' own code have no test to miss."""
     symbol = origin.symbol
     return not symbol or bool(symbol.after and symbol.kind != IMPORT and not symbol.is_test_code)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """An index is many small objects that all stay, so a search for garbage is wasted time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()

@@ -15,10 +15,11 @@ from critic_tui.code.facts import Facts
 from critic_tui.code.index import Index
 from critic_tui.code.modules import module_stem
 from critic_tui.code.settings import Roots
-from critic_tui.code.statements import IMPORT, MODULE, NAMELESS
+from critic_tui.code.statements import BLOCK, IMPORT, MODULE, NAMELESS, STATEMENT
 from critic_tui.code.store import load_facts
 from critic_tui.code.syntax import is_python, last_part
 from critic_tui.related.changed import ChangedFile, ChangedSymbol
+from critic_tui.results import RelatedTest
 
 _GHOST_LINE = 0
 
@@ -27,7 +28,7 @@ class Project:
     def __init__(
         self, change: Change, files: list[ChangedFile], symbols: list[ChangedSymbol]
     ) -> None:
-        self._roots = Roots(change.head)
+        self._roots, self._symbols = Roots(change.head), symbols
         facts = self._load(change.head, [*filter(is_python, change.head.files)])
         self.unreadable = [(path, each.error) for path, each in sorted(facts.items()) if each.error]
         # A file that the change breaks or removes is still reached by way of what it was.
@@ -38,25 +39,43 @@ class Project:
             if file.old.path == file.new.path:
                 facts[file.old.path] = old._replace(error=facts[file.old.path].error)
             elif file.old.path not in facts and not _is_moved_whole(change, file):
-                facts[file.old.path] = old._replace(uses={}, starts=[_GHOST_LINE] * len(old.starts))
+                facts[file.old.path] = old._replace(
+                    rows="", checksum=0, starts=[_GHOST_LINE] * len(old.starts)
+                )
         ghosts = defaultdict(list)
         for symbol in symbols:
-            if symbol.path in facts and (symbol.after is None or symbol.kind == IMPORT):
+            if (
+                symbol.path in facts
+                and (symbol.after is None or symbol.kind == IMPORT)
+                and symbol.kind not in (STATEMENT, BLOCK)
+            ):
                 ghosts[symbol.path].append(symbol)
         facts |= {path: _with_ghosts(facts[path], found) for path, found in ghosts.items()}
-        self.index = Index(facts)
+        self.index = Index(str(change.repository.common_dir), facts)
         self._collector = Collector(self.index, self._roots)
 
     @cached_property
     def tests(self) -> list[Test]:
         return [test for test in self._collector.tests() if not self.is_ghost(test.unit)]
 
-    def edited_tests(self, symbols: list[ChangedSymbol]) -> list[Test]:
-        """Return the tests whose own text is among *symbols*, or that a new class inherits."""
-        written = [symbol for symbol in symbols if symbol.after and symbol.kind != MODULE]
+    @cached_property
+    def by_id(self) -> dict[str, Test]:
+        return {test.id: test for test in self.tests}
+
+    @cached_property
+    def edited(self) -> dict[str, Test]:
+        """The tests whose own text is changed, or that a new class inherits."""
+        written = [symbol for symbol in self._symbols if symbol.after and symbol.kind != MODULE]
         edited = {unit for symbol in written for unit in self.units_of(symbol)}
         added = {unit for symbol in written if not symbol.before for unit in self.units_of(symbol)}
-        return [test for test in self.tests if test.unit in edited or test.scope in added]
+        return {test.id: test for test in self.tests if test.unit in edited or test.scope in added}
+
+    def describe(self, test: Test, risk: float, why: list[str]) -> RelatedTest:
+        if test.generated:
+            why = [*why, "stands for tests that are generated at run time"]
+        span, is_edited = self.index.span(test.unit), test.id in self.edited
+        risk = min(max(round(risk, 4), 0.0001), 0.99) if risk else 0.0
+        return RelatedTest(test.id, span, risk, tuple(why), is_edited, test.skipped, test.generated)
 
     def is_searched(self, path: str) -> bool:
         """Whether a test runner would import *path*."""

@@ -6,13 +6,19 @@ from dataclasses import dataclass, field
 from critic_tui.code.index import Index
 from critic_tui.code.mentions import is_string, names_in, token_words, tokens
 from critic_tui.code.modules import module_stem
-from critic_tui.code.statements import IMPORT, MODULE, NAMELESS
+from critic_tui.code.operators import signs_of
+from critic_tui.code.statements import IMPORT, NAMELESS
+from critic_tui.code.syntax import is_dunder
 from critic_tui.code.words import phrases, words
+from critic_tui.related.edit import Edit
 from critic_tui.related.origins import Origin
 from critic_tui.related.walk import Walk
 
-_MAX_TERMS = 120
-_MAX_CALLERS = 40
+_MAX_TERMS = 60
+_MAX_CALLERS = 30
+_MAX_SOURCE = 12_000  # characters
+_PROSE = ("#", '"""', "'''")
+_CONSTRUCTORS = ("__init__", "__new__", "__call__")
 
 
 class Query(dict[str, float]):
@@ -22,7 +28,9 @@ class Query(dict[str, float]):
                 self[term] = weight
 
     def strongest(self) -> list[tuple[str, float]]:
-        return sorted(self.items(), key=lambda item: (-item[1], item[0]))[:_MAX_TERMS]
+        return sorted(self.items(), key=lambda item: (-item[1], -len(item[0]), item[0]))[
+            :_MAX_TERMS
+        ]
 
 
 @dataclass
@@ -33,60 +41,56 @@ class Queries:
     delta: Query = field(default_factory=Query)  # on one side of the edit only
     lines: Query = field(default_factory=Query)  # on the edited lines and in their conditions
     body: Query = field(default_factory=Query)
+    prose: Query = field(default_factory=Query)  # in their comments and docstrings
     callers: Query = field(default_factory=Query)
     # These hold whole names instead of words.
-    exact_name: Query = field(default_factory=Query)
+    exact_lost: Query = field(default_factory=Query)
     exact_lines: Query = field(default_factory=Query)
-    exact_body: Query = field(default_factory=Query)
     literals: Query = field(default_factory=Query)
 
-
-def build_queries(index: Index, origins: list[Origin], weights: list[float], walk: Walk) -> Queries:
-    queries = Queries()
-    for origin, weight in zip(origins, weights, strict=True):
+    def add_origin(self, origin: Origin) -> None:
+        weight = origin.weight
         *folders, stem = module_stem(origin.path).split("/")
-        queries.place.add(phrases(stem), weight)
+        self.place.add(phrases(stem), weight)
         for distance, folder in enumerate(reversed(folders), 1):
-            queries.place.add(phrases(folder), weight * 0.7**distance)
+            self.place.add(phrases(folder), weight * 0.7**distance)
         if (symbol := origin.symbol) is None:
-            continue
+            return
         owner, _, name = symbol.name.rpartition(".")
         if name != NAMELESS:
-            queries.name.add(_title(name), weight)
-            queries.exact_name.add([name], weight)
-        queries.owner.add(_title(owner or name) if name != NAMELESS else (), weight)
-        if symbol.kind == IMPORT:
-            continue
-        removed, added = tokens(symbol.removed), tokens(symbol.added)
-        guards, body = tokens(symbol.guards), tokens(symbol.source)
-        _add(queries.delta, queries.exact_lines, removed ^ added, weight)
-        _add(queries.lines, queries.exact_lines, removed, 0.9 * weight)
-        _add(queries.lines, queries.exact_lines, added | guards, 0.6 * weight)
-        _add(queries.body, queries.exact_body, body | removed, weight)
-        for found, share in ((removed - added, 1.0), (removed | added | guards, 0.5)):
-            queries.literals.add(
-                (name for token in found if is_string(token) for name in names_in(token)),
-                share * weight,
-            )
-    callers = [unit for unit in walk.visited if unit in walk.via and not index.place(unit)[0].words]
-    callers.sort(key=lambda unit: -walk.mass[unit])
-    for unit in callers[:_MAX_CALLERS]:
-        owner, _, name = index.names[unit].rpartition(".")
-        weight = (walk.mass[unit] / walk.mass[callers[0]]) ** 0.5
-        queries.callers.add(
-            _title(index.short_name(unit) if index.kinds[unit] == MODULE else name), weight
-        )
-        queries.callers.add(_title(owner), 0.6 * weight)
-    return queries
+            self.name.add(_title(owner if name in _CONSTRUCTORS else name), weight)
+            self.owner.add(_title(owner or name), weight)
+        if symbol.kind != IMPORT:
+            self._add_edit(symbol.edit, weight)
+
+    def add_callers(self, index: Index, walk: Walk) -> None:
+        callers = [unit for unit in walk.visited if unit in walk.via and not index.in_test(unit)]
+        callers.sort(key=lambda unit: -walk.mass[unit])
+        for unit in callers[:_MAX_CALLERS]:
+            weight = (walk.mass[unit] / walk.mass[callers[0]]) ** 0.5
+            self.callers.add(_title(index.short_name(unit)), weight)
+            self.callers.add(_title(index.names[unit].rpartition(".")[0]), 0.6 * weight)
+
+    def _add_edit(self, edit: Edit, weight: float) -> None:
+        for texts, share in (
+            (edit.lost + edit.lost_strings, 1),
+            (edit.gained + edit.gained_strings, 0.7),
+        ):
+            self.delta.add((term for text in texts for term in phrases(text[:200])), share * weight)
+        self.exact_lost.add(edit.lost, weight)
+        self.literals.add((name for text in edit.lost_strings for name in names_in(text)), weight)
+        for text, share in ((edit.removed, 1), (edit.guards, 0.8), (edit.added, 0.6)):
+            for token in tokens(text):
+                if not token.startswith(_PROSE):
+                    self.lines.add(token_words(token), share * weight)
+                    self.exact_lines.add(names_in(token), share * weight)
+                if is_string(token):
+                    self.literals.add(names_in(token), 0.5 * share * weight)
+        for token in tokens(f"{edit.removed}\n{edit.source[:_MAX_SOURCE]}"):
+            (self.prose if token.startswith(_PROSE) else self.body).add(token_words(token), weight)
 
 
 def _title(name: str) -> list[str]:
+    if is_dunder(name):
+        return [] if name in _CONSTRUCTORS else signs_of(name)
     return [*phrases(name), *words(name.lower())]
-
-
-def _add(by_word: Query, by_name: Query, found: set[str], weight: float) -> None:
-    for token in found:
-        is_prose = token.startswith(("#", '"""', "'''"))
-        by_word.add(token_words(token), weight * (0.4 if is_prose else 1))
-        if not is_prose:
-            by_name.add(names_in(token), weight)

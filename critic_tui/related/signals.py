@@ -1,159 +1,193 @@
-"""Everything that speaks for a link between the change and each test, a column for each sign."""
+"""Every sign of a link between the change and a test, its class or its file."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
 
 from critic_tui.code.discovery import Test
 from critic_tui.code.modules import module_stem
+from critic_tui.code.rows import WORD
 from critic_tui.code.statements import FUNCTION
-from critic_tui.code.syntax import is_dunder
+from critic_tui.code.syntax import is_dunder, last_part
 from critic_tui.related.graph import Graph
-from critic_tui.related.matching import Matcher
+from critic_tui.related.matching import Matcher, Scores
 from critic_tui.related.origins import Origin
-from critic_tui.related.query import build_queries
+from critic_tui.related.query import Queries, Query
 from critic_tui.related.walk import Walk
 
-Column = list[float]
-_WALK_BUDGET, _SIDE_WALK_BUDGET = 1200, 150
-_THROUGH_SCOPE = 0.8
+TEST, SCOPE, FILE = range(3)  # what a signal is about
+_WALK_BUDGET, _SIDE_WALK_BUDGET = 700, 60  # units whose users are looked up
+_MAX_ORIGINS = 100  # whose words are looked for; links are followed from all
+_MAX_PLACES = 30
+# Where the words of each query are looked for. The other pairs earned no weight.
+_SEARCHES = {
+    "name": ("body", "title", "class"),
+    "owner": ("body", "title"),
+    "place": ("path",),
+    "delta": ("body", "title"),
+    "lines": ("body", "title", "path"),
+    "body": ("title", "class"),
+    "prose": ("class", "path"),
+    "callers": ("body", "title", "class", "path"),
+}
+
+
+class Signal(NamedTuple):
+    level: int
+    values: Scores  # by the unit of a test, of its class or of its module
+    top: float  # what to divide the values by, to bring them between 0 and 1
 
 
 class Signals:
-    """`columns` run parallel to the tests and lie between 0 and 1; `context` is about the change."""
-
     def __init__(self, graph: Graph, tests: list[Test], origins: list[Origin]) -> None:
         self._graph, self._index = graph, graph.index
-        self._origins = origins = [origin for origin in origins if origin.seeds]
-        self._units = [test.unit for test in tests]
-        self._scopes = [test.scope for test in tests]
-        self.modules = [*map(graph.index.module, self._scopes)]
-        self._weights = [*map(self._weight, origins)]
-        seeds: dict[int, float] = {}
+        origins = sorted((each for each in origins if each.seeds), key=lambda each: -each.weight)
+        self._leading = origins[:_MAX_ORIGINS]
+        scopes = [test.scope for test in tests]
+        # For each level, the unit that stands for each test.
+        self.units = [test.unit for test in tests], scopes, [*map(graph.index.module, scopes)]
+        self._known = [{*units} for units in self.units]
+        seeds: Scores = {}
         for origin in origins:
             seeds |= {u: w for u, w in origin.seeds.items() if w > seeds.get(u, 0)}
         self.walk = Walk(graph, seeds, _WALK_BUDGET)
-        self.context: dict[str, float] = {}
-        self.columns: dict[str, Column] = {}
-        for name, column in (*self._by_links(), *self._by_words(), *self._by_place()):
-            top = max(column, default=0.0)
-            self.context[f"top_{name}"] = top
-            self.columns[name] = [value / top for value in column] if top else column
-        self.columns["size"] = [min(1.0, math.log1p(self._index.sizes[u]) / 6) for u in self._units]
-        self._describe_change()
+        self.queries = Queries()
+        for origin in self._leading:
+            self.queries.add_origin(origin)
+        self.queries.add_callers(self._index, self.walk)
+        self.all = dict(
+            [*self._by_links(), *self._by_words(), *self._by_place(), *self._by_style()]
+        )
+        self.context = self._describe_change()
 
-    def _weight(self, origin: Origin) -> float:
-        """Code that nothing uses, such as a scratch script, must not lead the search astray."""
-        weight, symbol = max(origin.seeds.values()), origin.symbol
-        if symbol and symbol.before is None:
-            links = (link for seed in origin.seeds for link in self._graph.links(seed))
-            if not any(link.weight > 0.35 for link in links):
-                return 0.2 * weight
-        return weight
+    def _signal(self, level: int, values: Scores, top: float | None = None) -> Signal:
+        values = {unit: values[unit] for unit in values.keys() & self._known[level]}
+        return Signal(level, values, top or max(values.values(), default=0.0))
 
-    def _of_tests(self, values: list[float]) -> Column:
-        return [*map(values.__getitem__, self._units)]
-
-    def _of_scopes(self, values: list[float]) -> Column:
-        return [*map(values.__getitem__, self._scopes)]
-
-    def _of_both(self, values: list[float], power: float = 1.0) -> Column:
-        pairs = zip(self._units, self._scopes, strict=True)
-        return [(values[unit] + 0.5 * values[scope]) ** power for unit, scope in pairs]
-
-    def _by_links(self) -> Iterator[tuple[str, Column]]:
-        index, walk = self._index, self.walk
-        yield "strength", self._of_tests(walk.strength)
-        yield "scope_strength", self._of_scopes(walk.strength)
-        yield "mass", self._of_both(walk.mass, 0.33)
-        yield "focus", self._of_both(walk.focus, 0.33)
-        classes: dict[int, float] = {}
-        neighbours: dict[int, float] = {}
-        for origin, weight in zip(self._origins, self._weights, strict=True):
-            for seed in [*origin.seeds][:1]:
-                owner = index.owner(seed)
-                classes[seed if owner is None else owner] = weight
-                module = index.module(seed)
-                if module not in neighbours:
-                    neighbours |= dict.fromkeys(
-                        [module, *index.members(module).values()][:200], weight
+    def _by_links(self) -> Iterator[tuple[str, Signal]]:
+        index, graph = self._index, self._graph
+        owners: Scores = {}
+        subjects: Scores = {}
+        for origin in reversed(self._leading):
+            seed = next(iter(origin.seeds))
+            owners[index.owner(seed) or seed] = origin.weight
+            subjects |= dict.fromkeys(graph.subjects(seed), origin.weight)
+        walks = (
+            ("", self.walk, ("strength", "mass", "focus", "ways"), ("strength", "mass", "focus")),
+            (
+                "class_",
+                Walk(graph, owners, _SIDE_WALK_BUDGET),
+                ("strength", "focus"),
+                ("strength",),
+            ),
+            ("subject_", Walk(graph, subjects, _SIDE_WALK_BUDGET), ("strength",), ()),
+        )
+        for name, walk, of_tests, of_scopes in walks:
+            for level, prefix, measures in ((TEST, "", of_tests), (SCOPE, "scope_", of_scopes)):
+                reached = [*self._known[level].intersection(walk.reached)]
+                for measure in measures:
+                    values = [*map(getattr(walk, measure).__getitem__, reached)]
+                    if measure != "strength":  # these span many orders of magnitude
+                        values = [*map(math.cbrt, values)]
+                    top = 1.0 if measure == "strength" else max(values, default=0.0)
+                    yield (
+                        prefix + name + measure,
+                        Signal(level, dict(zip(reached, values, strict=True)), top),
                     )
-        by_class = Walk(self._graph, classes, _SIDE_WALK_BUDGET)
-        yield "class_strength", self._of_both(by_class.strength)
-        yield "class_mass", self._of_both(by_class.mass, 0.33)
-        by_module = Walk(self._graph, neighbours, _SIDE_WALK_BUDGET // 3)
-        yield "module_mass", self._of_both(by_module.mass, 0.33)
-        yield "module_focus", self._of_both(by_module.focus, 0.33)
 
-    def _by_words(self) -> Iterator[tuple[str, Column]]:
-        matcher = Matcher(self._index)
-        self.queries = queries = build_queries(self._index, self._origins, self._weights, self.walk)
-        for name in ("name", "owner", "place", "delta", "lines", "body", "callers"):
-            query = getattr(queries, name)
-            titles = matcher.titles(query)
-            yield f"{name}_in_body", self._of_tests(matcher.bodies(query))
-            yield f"{name}_in_title", self._of_tests(titles)
-            yield f"{name}_in_class", self._of_scopes(titles)
-            yield f"{name}_in_path", [*map(matcher.paths(query).__getitem__, self.modules)]
-        yield "exact_name", self._of_tests(matcher.names(queries.exact_name))
-        yield "exact_lines", self._of_tests(matcher.names(queries.exact_lines))
-        yield "exact_body", self._of_tests(matcher.names(queries.exact_body))
-        yield "keywords", self._of_tests(matcher.keywords(queries.exact_lines))
-        yield "literals", self._of_tests(matcher.strings(queries.literals))
+    def _by_words(self) -> Iterator[tuple[str, Signal]]:
+        matcher, queries = Matcher(self._index), self.queries
+        fields = {
+            "body": (TEST, matcher.bodies),
+            "title": (TEST, matcher.titles),
+            "class": (SCOPE, matcher.titles),
+            "path": (FILE, matcher.paths),
+        }
+        for name, places in _SEARCHES.items():
+            for place in places:
+                level, search = fields[place]
+                yield f"{name}_in_{place}", self._signal(level, search(getattr(queries, name)))
+        yield "exact_lost", self._signal(TEST, matcher.names(queries.exact_lost))
+        yield "exact_lines", self._signal(TEST, matcher.names(queries.exact_lines))
+        yield "keywords", self._signal(TEST, matcher.keywords(queries.exact_lines))
+        yield "literals", self._signal(TEST, matcher.strings(queries.literals))
+        edits = [origin.symbol.edit for origin in self._leading if origin.symbol]
+        lost = [text for edit in edits for text in edit.lost_strings]
+        yield "quotation", self._signal(TEST, matcher.quotations(lost), 1.0)
 
-    def _by_place(self) -> Iterator[tuple[str, Column]]:
+    def _by_place(self) -> Iterator[tuple[str, Signal]]:
         index = self._index
-        changed: dict[str, float] = defaultdict(float)
-        for origin, weight in zip(self._origins, self._weights, strict=True):
-            changed[origin.path] = max(weight, changed[origin.path])
-        twins, nearness, importing = {}, {}, {}
-        files = {
-            index.files[path]: weight for path, weight in changed.items() if path in index.files
-        }
-        names = {
-            name
-            for file in files
-            for name in (*index.members(index.offsets[file]), index.short_name(index.offsets[file]))
-        }
-        stems = [(module_stem(path).split("/"), weight) for path, weight in changed.items()][:50]
-        for module in dict.fromkeys(self.modules):
+        changed = Query()
+        for origin in self._leading:
+            changed.add([origin.path], origin.weight)
+        places = changed.strongest()[:_MAX_PLACES]
+        stems = [([p.strip("_") for p in module_stem(path).split("/")], w) for path, w in places]
+        files = {index.files[path]: weight for path, weight in places if path in index.files}
+        modules = [index.offsets[file] for file in files]
+        names = {name for m in modules for name in (*index.members(m), index.short_name(m))}
+        twins: Scores = defaultdict(float)
+        nearness: Scores = defaultdict(float)
+        importing: Scores = {}
+        for module in self._known[FILE]:
             file = index.file_of[module]
-            parts = [_untested(part) for part in module_stem(index.paths[file]).split("/")]
-            parts = [part for part in parts if part]
-            twins[module] = max(
-                (w for stem, w in stems if parts[-1:] == [stem[-1].strip("_")]), default=0.0
-            )
-            nearness[module] = max(
-                (w * len({*stem} & {*parts}) / len({*stem} | {*parts}) for stem, w in stems),
-                default=0.0,
-            )
-            targets = (
-                index.resolve(file, name) for name in names & index.facts[file].imports.keys()
-            )
-            importing[module] = math.log1p(
-                sum(sorted(files.get(index.file_of[t], 0) for t in targets if t is not None))
-            )
-        for name, values in (("twin", twins), ("nearness", nearness), ("imports", importing)):
-            yield name, [*map(values.__getitem__, self.modules)]
+            parts = [*filter(None, map(_subject, module_stem(index.paths[file]).split("/")))]
+            for stem, weight in stems:
+                if shared := {*stem}.intersection(parts):
+                    likeness = weight * len(shared) / len({*stem, *parts})
+                    nearness[module] = max(nearness[module], likeness)
+                    twins[module] = max(twins[module], weight * (parts[-1] == stem[-1]))
+            if wanted := names.intersection(index.facts[file].imports):
+                found = (index.resolve(file, name) for name in sorted(wanted))
+                weights = (files.get(index.file_of[unit], 0) for unit in found if unit is not None)
+                importing[module] = math.log1p(sum(weights))
+        yield "twin", self._signal(FILE, twins, 1.0)
+        yield "nearness", self._signal(FILE, nearness)
+        yield "imports", self._signal(FILE, importing)
 
-    def _describe_change(self) -> None:
-        symbols = [origin.symbol for origin in self._origins if origin.symbol]
-        count = max(len(symbols), 1)
-        self.context |= {
-            "suite": len(self._units),
-            "symbols": len(symbols),
-            "methods": sum("." in symbol.name for symbol in symbols) / count,
-            "functions": sum(symbol.kind == FUNCTION for symbol in symbols) / count,
-            "dunders": sum(is_dunder(s.name.rpartition(".")[2]) for s in symbols) / count,
-            "deleted": sum(symbol.after is None for symbol in symbols) / count,
-            "edited_share": sum(len(s.removed) + len(s.added) for s in symbols)
-            / (1 + 2 * sum(len(s.source) for s in symbols)),
-            "guarded": sum(bool(symbol.guards) for symbol in symbols) / count,
-            "signature": sum("def " in symbol.removed for symbol in symbols) / count,
+    def _by_style(self) -> Iterator[tuple[str, Signal]]:
+        """What kind of test it is, which matters differently for different edits."""
+        yield "size", Signal(TEST, {u: _size(self._index.sizes[u]) for u in self._known[TEST]}, 1.0)
+        for name, word in (("raises", "rais"), ("warns", "warn")):
+            yield name, self._signal(TEST, dict.fromkeys(self._index.holders(WORD + word), 1.0))
+
+    def _describe_change(self) -> dict[str, float]:
+        pairs = [(origin.symbol, origin.weight) for origin in self._leading if origin.symbol]
+        total = sum(weight for _, weight in pairs) or 1
+        traits: dict[str, float] = defaultdict(float)
+        for symbol, weight in pairs:
+            edit = symbol.edit
+            for name, value in {
+                "methods": "." in symbol.name,
+                "functions": symbol.kind == FUNCTION,
+                "dunders": is_dunder(last_part(symbol.name)),
+                "deleted": symbol.after is None,
+                "guarded": bool(edit.guards),
+                "signature": "def " in edit.removed,
+                "raising": "raise " in edit.removed,
+                "warning": "warn" in edit.removed + edit.added,
+                "additive": not edit.removed,
+                "edited_share": edit.share,
+            }.items():
+                traits[name] += value * weight / total
+        strengths = self.all["strength"].values.values()
+        return traits | {
+            "suite": math.log1p(len(self.units[TEST])) / 10,
+            "symbols": math.log1p(total) / 3,
+            "reach": math.log1p(math.fsum(value**2 for value in strengths)) / 6,
+            "reach_share": math.fsum(strengths) / (1 + len(self.units[TEST])),
+            "top_strength": max(strengths, default=0.0),
         }
 
 
-def _untested(name: str) -> str:
+@cache
+def _size(tokens: int) -> float:
+    return min(1.0, math.log1p(tokens) / 6)
+
+
+@cache
+def _subject(name: str) -> str:
     """Return `cart` for `test_cart`, `cart_tests` and the like, and nothing for `tests`."""
     return "_".join(
         w for w in name.split("_") if w not in ("", "test", "tests", "testing", "unittest")

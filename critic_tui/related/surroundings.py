@@ -48,7 +48,7 @@ class Neighbours:
         queue = [*self._used_by(test.unit, cls), *self._implicit(test)]
         for unit in queue:
             facts, position = index.place(unit)
-            is_support = facts.words or position in facts.fixtures
+            is_support = facts.in_test or position in facts.fixtures
             if is_support and unit not in found and index.kinds[unit] != MODULE:
                 found[unit] = None
                 queue += self._used_by(
@@ -64,7 +64,7 @@ class Neighbours:
         named = [*self._used_by(test.unit, index.owner(test.unit))]
         classes = [unit for unit in (*named, *path) if index.kinds[unit] == CLASS]
         for unit in reversed(path):
-            if (owner := index.owner(unit)) is not None and not index.place(unit)[0].words:
+            if (owner := index.owner(unit)) is not None and not index.in_test(unit):
                 name = index.short_name(unit)
                 heirs = [cls for cls in classes if owner in index.lineage(cls)]
                 found += [index.inherited(cls, name) for cls in heirs]
@@ -72,7 +72,7 @@ class Neighbours:
                 classes = [*heirs, owner, *classes]
         for cls in dict.fromkeys(classes):
             related = any(index.owner(unit) in index.lineage(cls) or unit == cls for unit in path)
-            if related and not index.place(cls)[0].words:
+            if related and not index.in_test(cls):
                 names = (name for each in index.lineage(cls) for name in index.members(each))
                 special = sorted(
                     filter(is_dunder, names),
@@ -84,12 +84,12 @@ class Neighbours:
 
     def used_in(self, text: str, unit: int) -> list[int]:
         """Return the definitions that *text*, a piece of *unit*, uses."""
-        facts, _ = self._index.place(unit)
-        found = (
-            m
-            for token in sorted(tokens(text), key=text.find)
-            for m in mentions(token, facts.uses, False)
+        known = {name for receiver, name in self._mentions(unit) if receiver == BARE}
+        known.update(
+            self._index.place(unit)[0].imports, self._index.members(self._index.module(unit))
         )
+        ordered = sorted(tokens(text), key=lambda token: (text.find(token), token))
+        found = (mention for token in ordered for mention in mentions(token, known, in_test=False))
         return [*self._meanings(found, unit, self._index.owner(unit))]
 
     def _lineage(self, cls: int | None) -> list[int]:
@@ -106,15 +106,11 @@ class Neighbours:
                 if is_data or is_set_up(name) or facts.fixtures.get(position, ("", False))[1]:
                     yield unit
 
+    def _mentions(self, unit: int) -> Iterator[Mention]:
+        return self._index.rows(self._index.file_of[unit]).mentions_by(unit)
+
     def _used_by(self, unit: int, cls: int | None) -> Iterator[int]:
-        facts, position = self._index.place(unit)
-        found = [
-            (receiver, name)
-            for name, receivers in facts.uses.items()
-            for receiver, positions in receivers.items()
-            if position in positions
-        ]
-        found.sort(key=lambda mention: mention[0] != PARAMETER)
+        found = sorted(self._mentions(unit), key=lambda mention: mention[0] != PARAMETER)
         return self._meanings(found, unit, cls)
 
     def _meanings(self, found: Iterable[Mention], unit: int, cls: int | None) -> Iterator[int]:

@@ -25,37 +25,31 @@ class Uses:
         self.on_hint: dict[str, list[int]] = defaultdict(list)  # by the receiver's own name
         self.loose: list[int] = []  # on a receiver of unknown type
         self.quoted: list[int] = []
-        self.keywords: list[int] = []
         self.requests: list[int] = []  # as a fixture
-        for file in index.mentioned_in.get(name, ()):
-            self._add(file, name)
-        for alias in index.renamed_to.get(name, ()):
-            for file in index.mentioned_in.get(alias, ()):
-                if alias in (facts := index.facts[file]).imports and BARE in facts.uses[alias]:
-                    users = [index.offsets[file] + user for user in facts.uses[alias][BARE]]
-                    self._add_bare(file, alias, users)
+        for file, receiver, users in index.mentions(name):
+            self._add(file, receiver, name, users)
+        for alias in index.aliases(name):
+            for file, receiver, users in index.mentions(alias):
+                meant = index.resolve(file, f"{receiver}.{alias}".removeprefix("."))
+                if meant is not None:
+                    self.resolved[meant] += users
 
-    def _add(self, file: int, name: str) -> None:
-        index, offset = self._index, self._index.offsets[file]
-        for receiver, positions in index.facts[file].uses[name].items():
-            users = [offset + position for position in positions]
-            if receiver == BARE:
-                self._add_bare(file, name, users)
-            elif receiver[0] == ON_UNKNOWN:
-                self._add_loose(receiver[1:], users)
-            elif receiver in (ON_SELF, ON_SUPER):
-                by_class = self.on_self if receiver == ON_SELF else self.on_super
-                for user in users:
-                    owner = index.owner(user)
-                    (self.loose if owner is None else by_class[owner]).append(user)
-            elif receiver == QUOTED:
-                self.quoted += users
-            elif receiver == KEYWORD:
-                self.keywords += users
-            elif receiver == PARAMETER:
-                self.requests += users
-            else:
-                self._add_qualified(file, receiver, name, users)
+    def _add(self, file: int, receiver: str, name: str, users: list[int]) -> None:
+        if receiver == BARE:
+            self._add_bare(file, name, users)
+        elif receiver[0] == ON_UNKNOWN:
+            self._add_loose(receiver[1:], users)
+        elif receiver in (ON_SELF, ON_SUPER):
+            by_class = self.on_self if receiver == ON_SELF else self.on_super
+            for user in users:
+                owner = self._index.owner(user)
+                (self.loose if owner is None else by_class[owner]).append(user)
+        elif receiver == QUOTED:
+            self.quoted += users
+        elif receiver == PARAMETER:
+            self.requests += users
+        elif receiver != KEYWORD:
+            self._add_qualified(file, receiver, name, users)
 
     def _add_bare(self, file: int, name: str, users: list[int]) -> None:
         index = self._index

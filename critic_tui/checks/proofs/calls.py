@@ -34,7 +34,11 @@ def callee(scene: Scene, resolver: Resolver, site: Site) -> Meaning | None:
     found = resolver.meaning(site.scope, site.node.func)
     if found and scene.index.kinds[found.unit] == CLASS:
         constructor = resolver.constructor(found.unit)
-        found = constructor._replace(is_sure=constructor.is_sure and found.is_sure) if constructor else None
+        found = (
+            constructor._replace(is_sure=constructor.is_sure and found.is_sure)
+            if constructor
+            else None
+        )
     if not found or scene.index.kinds[found.unit] != FUNCTION:
         return None
     is_bare = {*map(last_part, scene.index.decorators(found.unit))} <= _TRANSPARENT
@@ -104,11 +108,10 @@ def _only_method(scene: Scene, site: Site, function: ast.Attribute) -> int | Non
         cls = index.resolve(index.files[site.source.path], name)
         above = [] if cls is None else index.lineage(cls)[1:]
         return next((m for base in above if (m := index.members(base).get(function.attr))), None)
-    namesakes = index.defined_as.get(function.attr, ())
-    is_unique = (
-        len(namesakes) == 1 and index.owner(namesakes[0]) and not hasattr(dict, function.attr)
-    )
-    return namesakes[0] if is_unique else None
+    match index.defined_as.get(function.attr):
+        case [only] if index.owner(only) and not hasattr(dict, function.attr):
+            return only
+    return None
 
 
 def _misfit(call: ast.Call, function: Function, on_instance: bool) -> str | None:

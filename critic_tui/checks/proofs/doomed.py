@@ -37,9 +37,8 @@ def doomed_tests(scene: Scene, faults: list[Fault]) -> dict[str, Outcome]:
             if (fault := broken.get(index.file_of[unit])) and not test.skipped:
                 failures[test.id] = _failure(fault, f"{index.path(unit)} cannot be imported")
                 break
-    by_id = {test.id: test for test in tests}
     for related in scene.impact.tests[:_MAX_TESTS_FOLLOWED]:
-        test = by_id[related.id]
+        test = scene.project.by_id[related.id]
         if test.id not in failures and not test.skipped and (fault := paths.in_test(test)):
             failures[test.id] = _failure(fault, "it always reaches this line")
     return failures
@@ -85,7 +84,7 @@ class _Paths:
         if (
             unit not in self._in_function
             and depth < _MAX_DEPTH
-            and scene.impact.signals.walk.strength[unit]
+            and scene.impact.assessment.signals.walk.strength[unit]
         ):
             self._in_function[unit] = None
             part = scene.part(unit)
@@ -154,10 +153,8 @@ def _always_evaluated(node: ast.AST) -> list[ast.AST]:
 def _spread(scene: Scene, broken: dict[int, Fault]) -> dict[int, Fault]:
     """Add every file that surely imports a broken one."""
     index = scene.index
-    if not broken or any(
-        "sys" in index.facts[f].uses["modules"] and index.paths[f].endswith("conftest.py")
-        for f in index.mentioned_in.get("modules", ())
-    ):
+    stubbing = (file for file, receiver, _ in index.mentions("modules") if receiver == "sys")
+    if not broken or any(index.paths[file].endswith("conftest.py") for file in stubbing):
         return broken
     importers = defaultdict(list)
     for file in range(len(index.paths)):

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 from critic_tui.checks.proofs.scene import Scene
 from critic_tui.checks.proofs.sites import Scope
-from critic_tui.code.facts import REFLECTION
-from critic_tui.code.mentions import BARE
 from critic_tui.code.statements import CLASS, FUNCTION, IMPORT, MODULE, import_bindings
 from critic_tui.code.syntax import Function, dotted, last_part, named
 
@@ -34,15 +32,12 @@ class Resolver:
         return self._meaning(scope, node, verify=True)
 
     def constructor(self, cls: int) -> Meaning | None:
-        index = self._index
         unit = self._live_member(cls, "__init__")
         if unit is None or self._scene.project.is_ghost(unit):
             return None
         return Meaning(
             unit,
-            self._is_plain(cls)
-            and self._is_sure_member(cls, unit)
-            and index.inherited(cls, "__new__") is None,
+            self._is_itself(cls) and self._is_sure_member(cls, unit),
             True,
         )
 
@@ -52,7 +47,7 @@ class Resolver:
         facts, source = index.place(module)[0], scene.source(index.path(module))
         is_dynamic = (
             "__getattr__" in source.groups
-            or any(BARE in facts.uses.get(each, ()) for each in REFLECTION - {"setattr"})
+            or index.is_reflective(index.file_of[module])
             or any(mark in source.text for mark in ("sys.modules", "__path__", "__dict__.update"))
         )
         if is_dynamic or source.error or hops > _MAX_HOPS or name.startswith("__"):
@@ -107,22 +102,23 @@ class Resolver:
                     is_sure=all(other == found.unit for other in others) and all(heirs)
                 )
             return found
-        if (made := self._maker(scope, node.value)) and (
-            found := self._meaning(scope, made, verify)
-        ):
-            if index.kinds[found.unit] == CLASS:
-                is_sure = (
-                    found.is_sure
-                    and self._is_plain(found.unit)
-                    and index.inherited(found.unit, "__new__") is None
-                )
-                return self._member(found.unit, node.attr, is_sure, True)
-        return None
+        made = self._maker(scope, node.value)
+        found = self._meaning(scope, made, verify) if made else None
+        if not found or index.kinds[found.unit] != CLASS:
+            return None
+        return self._member(
+            found.unit, node.attr, found.is_sure and self._is_itself(found.unit), True
+        )
+
+    def _is_itself(self, cls: int) -> bool:
+        """Whether calling *cls* surely gives an instance of it."""
+        return self._is_plain(cls) and self._index.inherited(cls, "__new__") is None
 
     def _is_global(self, scope: Scope, name: str) -> bool:
-        if scope.part.parent and scope.part.kind != FUNCTION:
-            if f"{scope.source.parts[scope.part.parent].name}.{name}" in scope.source.groups:
-                return False
+        source, part = scope.source, scope.part
+        in_class_body = part.parent and part.kind != FUNCTION
+        if in_class_body and f"{source.parts[part.parent].name}.{name}" in source.groups:
+            return False
         return not scope.bindings[name] or self._is_imported_locally(scope, name)
 
     def _is_imported_locally(self, scope: Scope, name: str) -> bool:

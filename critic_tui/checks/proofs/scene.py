@@ -66,8 +66,8 @@ class Scene:
     def sites_naming(self, names: Iterable[str]) -> Iterator[Site]:
         """Yield the sites of every part that mentions or imports one of *names*."""
         index, wanted = self.index, {*names}
-        wanted |= {alias for name in wanted for alias in index.renamed_to.get(name, ())}
-        files = {file for name in wanted for file in index.mentioned_in.get(name, ())}
+        wanted |= {alias for name in wanted for alias in index.aliases(name)}
+        files = {file for name in wanted for file in index.catalogue.files(name)}
         for file, facts in enumerate(index.facts):
             modules = [*facts.stars, *facts.loads, *(m for m, _ in facts.imports.values())]
             if not wanted.isdisjoint([*facts.imports, *re.split("[.:]", ".".join(modules))]):
@@ -82,17 +82,11 @@ class Scene:
             parts = (p for p in source.parts if pattern.search(source.own_text(p)))
             yield from sites(source, parts)
 
-    def receivers(self, name: str) -> set[str]:
-        files = self.index.mentioned_in.get(name, ())
-        return {receiver for file in files for receiver in self.index.facts[file].uses[name]}
-
     def is_rebound(self, name: str) -> bool:
         """Whether anything might set an attribute of this name, as a mock or a patch does."""
         if name not in self._rebound:
             index = self.index
-            files = [
-                f for f in index.mentioned_in.get(name, ()) if index.paths[f] in self.head.files
-            ]
+            files = [f for f in index.catalogue.files(name) if index.paths[f] in self.head.files]
             paths = [index.paths[file] for file in files][:_MAX_FILES]
             self.head.preload(paths)
             word = re.escape(name)

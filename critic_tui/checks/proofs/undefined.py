@@ -7,8 +7,6 @@ from collections.abc import Iterator
 from critic_tui.checks.proofs.fault import Fault
 from critic_tui.checks.proofs.scene import Scene
 from critic_tui.checks.proofs.sites import Site, sites
-from critic_tui.code.facts import REFLECTION
-from critic_tui.code.mentions import BARE
 from critic_tui.code.source import Source
 from critic_tui.code.statements import NAMELESS
 from critic_tui.related.changed import ChangedFile
@@ -27,7 +25,6 @@ def undefined_faults(scene: Scene) -> Iterator[Fault]:
 
 
 def _in_file(scene: Scene, file: ChangedFile) -> Iterator[Fault]:
-    facts = scene.index.facts[scene.index.files[file.new.path]]
     kept = scene.changed_names(file)
     gone = {name for name in kept if file.old.bindings(name) and not file.new.bindings(name)}
     if gone or NAMELESS in kept or file.old.rebound - file.new.rebound:
@@ -36,12 +33,14 @@ def _in_file(scene: Scene, file: ChangedFile) -> Iterator[Fault]:
         return
     # The whole of the base: a name that was undefined anywhere in it comes from somewhere else.
     already = {*_undefined(file.old, {*file.old.groups}).values()}
-    is_reflective = any(BARE in facts.uses.get(name, ()) for name in REFLECTION - {"setattr"})
+    is_reflective = scene.index.is_reflective(scene.index.files[file.new.path])
     for site in sites(file.new, file.new.parts):
         node = site.node
         if not isinstance(node, ast.Name) or (node.lineno, node.col_offset) not in found:
             continue
-        is_injected = "builtins" in scene.receivers(node.id)
+        is_injected = any(
+            receiver == "builtins" for _, receiver, _ in scene.index.mentions(node.id)
+        )
         if (
             node.id in already
             or node.id in file.new.rebound
