@@ -51,6 +51,7 @@ class Bench:
             archive.extractall(folder, filter="data")
         repo = next(path for path in folder.iterdir() if path.is_dir())
         self.git(repo, "init", "--initial-branch=main")
+        self.git(repo, "config", "gc.auto", "0")  # it would run in the background, during a timing
         self.git(repo, "add", "--all")
         self.git(repo, "commit", "--message", requirement)
         return repo
