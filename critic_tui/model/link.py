@@ -20,7 +20,7 @@ from critic_tui.model.messages import (
     Unavailable,
     Unreachable,
 )
-from critic_tui.model.pacing import Prefixes, Throttle
+from critic_tui.model.pacing import Prefixes, Throttle, Turn
 from critic_tui.process import run_process, shell
 from critic_tui.settings import Settings
 from critic_tui.threads import in_background
@@ -53,8 +53,8 @@ class Link:
         try:
             backend = await self.open()
             patience = min(_PREFIX_PATIENCE, (deadline - time.monotonic()) / 3)
-            async with self._prefixes.turn(prefix, patience) as on_begin:
-                return await self._retry(backend, body, admit, on_begin, deadline)
+            async with self._prefixes.turn(prefix, patience) as turn:
+                return await self._retry(backend, body, admit, turn, deadline)
         except Broken as error:
             self._broken = self._broken or error
             raise self._broken from None
@@ -64,7 +64,7 @@ class Link:
         backend: Backend,
         body: Json,
         admit: Callable[[], AbstractAsyncContextManager[Reply]],
-        on_begin: Callable[[], None],
+        turn: Turn,
         deadline: float,
     ) -> Reply:
         started, attempts = time.monotonic(), 0
@@ -75,7 +75,8 @@ class Link:
                     if self._broken:
                         raise self._broken
                     async with admit() as reply:
-                        await backend.send(body, reply, on_begin)
+                        turn.sent.set()
+                        await backend.send(body, reply, turn.answered.set)
                 self._has_answered = True
                 return reply
             except Transient as error:

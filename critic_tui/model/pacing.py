@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 
 from critic_tui.model.messages import Throttled
 
@@ -42,27 +43,34 @@ class Throttle:
             self._freed.set()
 
 
+@dataclass
+class Turn:
+    """How far the first request with a prefix has come."""
+
+    at: float = field(default_factory=time.monotonic)
+    sent: asyncio.Event = field(default_factory=asyncio.Event)
+    answered: asyncio.Event = field(default_factory=asyncio.Event)
+
+
 class Prefixes:
     """Holds back requests that share a prefix until the first reply has put it in the cache."""
 
     def __init__(self) -> None:
-        self._written: dict[str, tuple[float, asyncio.Event]] = {}
+        self._turns: dict[str, Turn] = {}
 
     @asynccontextmanager
-    async def turn(self, prefix: str, patience: float) -> AsyncIterator[Callable[[], None]]:
-        """Wait for the first request with *prefix*, or be it. Yields what to call at its reply."""
-        now = time.monotonic()
-        self._written = {
-            key: entry
-            for key, entry in self._written.items()
-            if now - entry[0] < _PROMPT_CACHE_SECONDS
-        }
-        first = prefix not in self._written
-        _, written = self._written.setdefault(prefix, (now, asyncio.Event()))
-        if not first:
+    async def turn(self, prefix: str, patience: float) -> AsyncIterator[Turn]:
+        """Wait for the first request with *prefix*, or be it."""
+        oldest = time.monotonic() - _PROMPT_CACHE_SECONDS
+        self._turns = {key: turn for key, turn in self._turns.items() if turn.at > oldest}
+        is_first = prefix not in self._turns
+        turn = self._turns.setdefault(prefix, Turn())
+        if not is_first:
+            await turn.sent.wait()  # its time in the queue does not try their patience
             with suppress(TimeoutError):
-                await asyncio.wait_for(written.wait(), patience)
+                await asyncio.wait_for(turn.answered.wait(), patience)
         try:
-            yield written.set
+            yield turn
         finally:
-            written.set()
+            turn.sent.set()
+            turn.answered.set()
