@@ -76,6 +76,7 @@ def evaluate(
     Exit status: 0, or 3 if some answers were unavailable. The same command asks only for those.
     """
     from rich.console import Console
+    from rich.text import Text
 
     from critic_tui.evaluation.conduct import Conductor
     from critic_tui.evaluation.experiment import Experiment
@@ -95,5 +96,6 @@ def evaluate(
     else:
         console = Console()
         for piece in render(data):
-            console.print(piece)
-    sys.exit(_SOME_UNAVAILABLE if data["counts"]["unavailable"] else 0)
+            console.print(piece, soft_wrap=isinstance(piece, Text))
+    if any(part and part["unavailable"] for part in (data["counts"], data["sweep"])):
+        sys.exit(_SOME_UNAVAILABLE)

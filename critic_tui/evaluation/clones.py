@@ -29,7 +29,7 @@ class Stage:
         held_out = tests.head.differences(tests.base)
         head = self._patched(patch, name)
         head.take(tests.head, held_out)
-        return Change(tests.head.copy(), head, "patch", name, self._commit, ref=name)
+        return Change(tests.head, head, "patch", name, self._commit, ref=name)
 
     @cached_property
     def gold(self) -> Change:

@@ -104,6 +104,7 @@ class Conductor:
             "method": asked.method_name,
             "model": asked.settings.model if asked.method.asks else None,
             "judges": "builds" if asked.method.is_whole else "tests",
+            "gold_only": asked.gold_only,
             "seed": asked.seed,
             "skipped": [{"candidate": c.name, "reason": why} for c, why in self._run.skipped],
             "imported": self._imported and asdict(self._imported),

@@ -32,6 +32,7 @@ def sweep(records: list[Record], cutoff: Cutoff) -> tuple[Cutoff, Json]:
     return replace(cutoff, threshold=best["threshold"]), {
         "tasks": len({record.candidate.task.id for record in records}),
         "candidates": len(records),
+        "unavailable": _counts(records, cutoff.method.is_whole, True)["unavailable"],
         "chosen_by": level,
         "thresholds": tried,
         "always_pass": figures(always_pass(records)),

@@ -41,7 +41,8 @@ def render(data: Json) -> Iterator[RenderableType]:
 
     yield from (Text(one_line(line)) for line in _opening(data))
     for level, title in _LEVELS.items():
-        if (own := data[level]) and own["count"]:
+        is_repeated = data["gold_only"] and not level.startswith("gold")
+        if (own := data[level]) and own["count"] and not is_repeated:
             failed = sum(own["confusion"]["failed"].values())
             heading = f"{title}: {own['count']:,}, of which {failed:,} failed"
             yield _compared(heading, _MEASURES, sides(level))
@@ -166,6 +167,9 @@ def _sweep(sweep: Json, chosen: int) -> Group:
         cells(f"{row['threshold']}{', chosen' * (row['threshold'] == chosen)}", row)
         for row in sweep["thresholds"]
     ]
-    heading = f"Sweep on {counted(sweep['tasks'], 'other task')}, in no table above"
+    heading = (
+        f"Sweep on {counted(sweep['tasks'], 'other task')}, "
+        f"with {counted(sweep['unavailable'], 'unavailable answer')}"
+    )
     headers = ["Threshold", "Test F1, fail", "Test MCC", "Build F1, fail", "Build MCC"]
     return _table(heading, headers, [*rows, cells(_BASELINE, sweep["always_pass"])])

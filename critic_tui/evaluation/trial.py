@@ -52,19 +52,15 @@ class Trial:
     def __init__(self, bench: Bench, stage: Stage, candidate: Candidate, change: Change) -> None:
         """Do all that needs no answer, and let go of the index."""
         self._method = method = bench.method
-        tests: list[RelatedTest] = []
-
-        def paper_dossiers(toolbox: Toolbox) -> Dossiers:
-            assert method.shows
-            return method.shows(Exhibit(stage, change, tests, Sources(toolbox), method.view))
-
-        variation = Variation(method.shows and paper_dossiers, not method.shows, plans_all=True)
+        self._stage, self._change = stage, change
+        dossiers = self._paper_dossiers if method.shows else None
+        variation = Variation(dossiers, looks_twice=not method.shows, plans_all=True)
         engine = Engine(Job(change, bench.settings, variation=variation))
         engine.analyse()
         analysis = engine.analysis
         locator = Locator(stage, analysis.impact.project, change.head)
         self._record = located(candidate, locator, bench.gold_only)
-        tests += _tests_of(self._record, analysis.impact)
+        self._tests = tests = _tests_of(self._record, analysis.impact)
         analysis.must_pass |= locator.gold
         self._settled: dict[str, Outcome] = {}
         if method.proves:
@@ -78,7 +74,7 @@ class Trial:
         live.release()
         # Nor is the ranking or the stage needed, and hundreds of trials wait at once.
         analysis.tests, self._report.tests = {}, {}
-        analysis.job = replace(analysis.job, variation=Variation())
+        del self._stage
 
     @property
     def requests(self) -> list[Request]:
@@ -91,12 +87,17 @@ class Trial:
             outcome = self._outcome(BUILD.id)
             return self._record.judged_whole(outcome, _chance_of_passing(outcome))
         sources = {case.test.id: case.dossier.source for case in self._live.plan.cases}
-        entries = [
-            replace(entry, outcome=self._outcome(id_), source=sources.get(id_, ""))
-            for entry in self._record.entries
-            for id_ in [entry.node_id or ""]
-        ]
-        return replace(self._record, entries=entries)
+
+        def judged(entry: Entry) -> Entry:
+            test_id = entry.node_id or ""
+            return replace(entry, outcome=self._outcome(test_id), source=sources.get(test_id, ""))
+
+        return replace(self._record, entries=[*map(judged, self._record.entries)])
+
+    def _paper_dossiers(self, toolbox: Toolbox) -> Dossiers:
+        shows, view = self._method.shows, self._method.view
+        assert shows
+        return shows(Exhibit(self._stage, self._change, self._tests, Sources(toolbox), view))
 
     def _outcome(self, test_id: str) -> Outcome:
         predicted = self._report.by_source.get(test_id, {}).get("predicted")

@@ -117,6 +117,17 @@ def test_what_has_no_answer_is_counted_and_never_right(study, server):
     assert text.count("always-pass") == 5  # four tables of measures, and calibration
 
 
+@pytest.mark.parametrize("method", ["critic", "random"])
+def test_a_run_in_which_no_patch_applies_says_so(study, method):
+    study.write(candidate("chatty", "I could not solve this."))
+    ran = study.text(method)
+    assert (ran.code, "Candidates skipped: 1." in ran.out, "Accuracy" in ran.out) == (
+        0,
+        True,
+        False,
+    )
+
+
 def test_an_empty_patch_is_judged_like_any_other(study, server):
     study.write(candidate("idle", None, [NEW_TEST]))
     server.script = lambda call: fails() if call.test == NEW_TEST else None
