@@ -11,8 +11,7 @@ from critic_tui.change.repository import Repository
 from critic_tui.change.snapshot import Snapshot
 from critic_tui.errors import UsageError
 from critic_tui.evaluation.dataset import Task
-from critic_tui.related.changed import ChangedFile, ChangedSymbol, changed_files
-from critic_tui.related.project import Project
+from critic_tui.evaluation.labels import Locator
 
 _ENDINGS = "", ".git", "/repo"
 
@@ -36,16 +35,8 @@ class Stage:
         return self.change(self.task.patch, "the gold patch")
 
     @cached_property
-    def test_files(self) -> list[ChangedFile]:
-        return changed_files(self._gold_tests)
-
-    @property
-    def test_symbols(self) -> list[ChangedSymbol]:
-        return [symbol for file in self.test_files for symbol in file.symbols]
-
-    @cached_property
-    def project(self) -> Project:
-        return Project(self._gold_tests, self.test_files, self.test_symbols)
+    def locator(self) -> Locator:
+        return Locator(self._gold_tests)
 
     @cached_property
     def _base(self) -> Snapshot:

@@ -7,12 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from critic_tui.change.snapshot import Snapshot
+from critic_tui.change.change import Change
 from critic_tui.code.discovery import Test
 from critic_tui.code.modules import module_stem
 from critic_tui.code.source import Source
 from critic_tui.code.syntax import Function
-from critic_tui.evaluation.clones import Stage
+from critic_tui.related.changed import changed_files
 from critic_tui.related.project import Project
 
 _UNITTEST_ID = re.compile(r"(\w+) \(([\w.]+?)(?:\.\1)?\)")
@@ -21,11 +21,12 @@ _UNITTEST_ID = re.compile(r"(\w+) \(([\w.]+?)(?:\.\1)?\)")
 class Locator:
     """Reads pytest's node ids, unittest's ids and docstring lines, and SymPy's bare names."""
 
-    def __init__(self, stage: Stage, project: Project, snapshot: Snapshot) -> None:
-        self._project, self._snapshot = project, snapshot
-        self._touched = {file.new.path for file in stage.test_files}
-        self.gold = {test.id for test in project.edited_tests(stage.test_symbols)}
-        self._by_id = {test.id: test for test in project.tests}
+    def __init__(self, gold_tests: Change) -> None:
+        files = changed_files(gold_tests)
+        self._project = Project(gold_tests, files, [s for file in files for s in file.symbols])
+        self._snapshot = gold_tests.head
+        self._touched = {file.path for file in gold_tests.files}
+        self.gold = self._project.edited.keys()
         self._docstrings: dict[str, dict[str, str]] = {}
 
     def locate(self, labels: Iterable[str]) -> dict[str, str]:
@@ -54,10 +55,11 @@ class Locator:
                 and f"/{module_stem(_path(test))}".endswith(stem)
             ]
         node = label.partition("[")[0].replace("::()", "")
-        if node in self._by_id:
-            return [self._by_id[node]]
+        by_id = self._project.by_id
+        if node in by_id:
+            return [by_id[node]]
         holders = node.rpartition("::")[0], node.partition("::")[0]
-        return [test for id_ in holders if (test := self._by_id.get(id_)) and test.generated][:1]
+        return [test for id_ in holders if (test := by_id.get(id_)) and test.generated][:1]
 
     def _best(self, tests: list[Test]) -> Test | None:
         def distance(test: Test) -> tuple[bool, bool]:

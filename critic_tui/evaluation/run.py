@@ -15,10 +15,9 @@ from critic_tui.engine.live import new_budget, together
 from critic_tui.errors import UsageError
 from critic_tui.evaluation.clones import Clones, Stage
 from critic_tui.evaluation.dataset import Candidate
-from critic_tui.evaluation.labels import Locator
 from critic_tui.evaluation.methods import Method
-from critic_tui.evaluation.records import Record, unjudged
-from critic_tui.evaluation.trial import Bench, Trial, located
+from critic_tui.evaluation.records import Entry, Record, unjudged
+from critic_tui.evaluation.trial import Bench, Trial
 from critic_tui.model.batches import Note, answer_in_batch
 from critic_tui.model.link import Links
 from critic_tui.model.orders import Order, Request, open_orders
@@ -49,7 +48,8 @@ class Run:
         budget = new_budget(settings, spending.apply, with_review=False)
         if method.shows:
             budget.close(SECOND_LOOKS)
-        self._bench = Bench(method, settings, gold_only, Links(settings), budget)
+        self._bench = Bench(method, settings, Links(settings), budget)
+        self._gold_only = gold_only
         self._trials: deque[Trial] = deque()
         self._records: list[Record] = []
         self.skipped: list[tuple[Candidate, str]] = []
@@ -101,13 +101,19 @@ class Run:
         return self._records
 
     def _prepare_one(self, stage: Stage, candidate: Candidate) -> None:
-        bench = self._bench
-        change = stage.change(candidate.patch, "the patch")
-        if bench.method.guesses:
-            locator = Locator(stage, stage.project, change.base)
-            self._records.append(located(candidate, locator, bench.gold_only))
+        change, locator = stage.change(candidate.patch, "the patch"), stage.locator
+        ids = locator.locate(candidate.labels)
+        entries = [
+            Entry(label, passed, ids.get(label), ids.get(label) in locator.gold)
+            for label, passed in candidate.labels.items()
+        ]
+        record = Record(candidate, entries)
+        if self._gold_only and not (record := record.gold_only()).entries:
+            self.skipped.append((candidate, "the test patch adds or edits none of its tests"))
+        elif self._bench.method.guesses:
+            self._records.append(record)
         else:
-            self._trials.append(Trial(bench, stage, candidate, change))
+            self._trials.append(Trial(self._bench, stage, record, change))
 
     async def _answer(self, in_batch: bool, advance: Advance, note: Note) -> None:
         async def work() -> None:

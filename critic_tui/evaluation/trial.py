@@ -8,20 +8,16 @@ from critic_tui.critics.excerpts import Sources
 from critic_tui.engine.engine import Engine
 from critic_tui.engine.job import Job, Variation
 from critic_tui.engine.live import Live
-from critic_tui.errors import UsageError
 from critic_tui.evaluation.clones import Stage
-from critic_tui.evaluation.dataset import Candidate
 from critic_tui.evaluation.dossiers import BUILD, Exhibit
-from critic_tui.evaluation.labels import Locator
 from critic_tui.evaluation.methods import Method
 from critic_tui.evaluation.records import Entry, Record, guess, says_pass
 from critic_tui.model.budget import Budget
 from critic_tui.model.link import Links
 from critic_tui.model.orders import Request
 from critic_tui.model.tools import Toolbox
-from critic_tui.related.impact import Impact
 from critic_tui.report import UNJUDGED
-from critic_tui.results import Outcome, RelatedTest
+from critic_tui.results import Outcome
 from critic_tui.settings import Settings
 
 
@@ -31,46 +27,30 @@ class Bench:
 
     method: Method
     settings: Settings
-    gold_only: bool
     links: Links
     budget: Budget
 
 
-def located(candidate: Candidate, locator: Locator, gold_only: bool) -> Record:
-    ids = locator.locate(candidate.labels)
-    entries = [
-        Entry(label, passed, ids.get(label), ids.get(label) in locator.gold)
-        for label, passed in candidate.labels.items()
-    ]
-    record = Record(candidate, entries)
-    if gold_only and not (record := record.gold_only()).entries:
-        raise UsageError("the test patch adds or edits none of its tests")
-    return record
-
-
 class Trial:
-    def __init__(self, bench: Bench, stage: Stage, candidate: Candidate, change: Change) -> None:
+    def __init__(self, bench: Bench, stage: Stage, record: Record, change: Change) -> None:
         """Do all that needs no answer, and let go of the index."""
         self._method = method = bench.method
-        self._stage, self._change = stage, change
+        self._stage, self._record, self._change = stage, record, change
+        ids = tuple(dict.fromkeys(entry.node_id for entry in record.entries if entry.node_id))
         dossiers = self._paper_dossiers if method.shows else None
         variation = Variation(dossiers, looks_twice=not method.shows, plans_all=True)
-        engine = Engine(Job(change, bench.settings, variation=variation))
+        engine = Engine(Job(change, bench.settings, common_tests=ids, variation=variation))
         engine.analyse()
-        analysis = engine.analysis
-        locator = Locator(stage, analysis.impact.project, change.head)
-        self._record = located(candidate, locator, bench.gold_only)
-        self._tests = tests = _tests_of(self._record, analysis.impact)
-        analysis.must_pass |= locator.gold
-        self._settled: dict[str, Outcome] = {}
-        if method.proves:
-            skipped = {test.id: Outcome("skipped", "proved") for test in tests if test.skipped}
-            self._settled = analysis.settled | skipped
-        self._report = engine.report
+        analysis, self._report = engine.analysis, engine.report
+        analysis.must_pass |= {e.node_id for e in record.entries if e.node_id and e.is_gold}
+        self._settled = analysis.settled if method.proves else {}
+        # In the order of the source: that of risk would be a hint that the paper's critics lack.
+        self._tests = sorted(
+            analysis.chosen(self._settled), key=lambda t: (t.span.path, t.span.start)
+        )
         self._live = live = Live(analysis, engine.emit, bench.links, bench.budget)
         if method.asks:
-            unsettled = [test for test in tests if test.id not in self._settled]
-            live.plan = live.judging.plan([BUILD] if method.is_whole else unsettled)
+            live.plan = live.judging.plan([BUILD] if method.is_whole else self._tests)
         live.release()
         # Nor is the ranking or the stage needed, and hundreds of trials wait at once.
         analysis.tests, self._report.tests = {}, {}
@@ -103,12 +83,6 @@ class Trial:
         predicted = self._report.by_source.get(test_id, {}).get("predicted")
         otherwise = UNJUDGED if self._method.asks else guess(True)
         return self._settled.get(test_id) or predicted or otherwise
-
-
-def _tests_of(record: Record, impact: Impact) -> list[RelatedTest]:
-    wanted = {entry.node_id for entry in record.entries if entry.node_id}
-    files = sorted({id_.partition("::")[0] for id_ in wanted})
-    return [test for path in files for test in impact.lookup(path) if test.id in wanted]
 
 
 def _chance_of_passing(outcome: Outcome) -> float | None:
