@@ -14,6 +14,7 @@ from critic_tui.text import decode, lines_of
 MAX_FILE_BYTES = 5_000_000
 MAX_CHANGED_FILES = 10_000
 TOO_LARGE, UNDECODABLE = "too large", "undecodable"
+_LONGEST_EXACT_MATCH = 1000  # lines; beyond it, very common lines anchor nothing
 _MAX_RENAME_PAIRS = 40_000
 _GENERATED_MARK = re.compile(r"@generated\b|(?i:generated\b.{0,200}do not edit)", re.DOTALL)
 _PRIVATE_KEY = re.compile(r"\s*(-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File)")
@@ -121,9 +122,8 @@ def find_hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[Hunk, 
     # Matching is quadratic at worst, so the equal ends are set aside first.
     start = _equal_opening(old, new)
     tail = _equal_opening(old[start:][::-1], new[start:][::-1])
-    matcher = difflib.SequenceMatcher(
-        None, old[start : len(old) - tail], new[start : len(new) - tail]
-    )
+    old, new = old[start : len(old) - tail], new[start : len(new) - tail]
+    matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(new) > _LONGEST_EXACT_MATCH)
     first = start + 1
     return tuple(
         Hunk(range(first + a, first + b), range(first + c, first + d))

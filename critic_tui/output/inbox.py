@@ -40,17 +40,18 @@ def cells(row: Standing) -> list[str]:
     ]
 
 
-def remarks(row: Standing) -> list[str]:
+def remarks(row: Standing, with_faults: bool = True) -> list[str]:
     """Say what a branch's verdict rests on, and why it stands where it does."""
     branch, report = row.branch, row.branch.report
     said = [sentence(row.decision.basis), branch.note]
     said += [f"The same patch as {branch.same_as}."] * bool(branch.same_as)
     said += [sentence(row.reason)] * bool(row.reason)
-    said += [
-        f"{counted(len(cause.tests), 'failing test')}, first {cause.tests[0]}."
-        for cause in causes(report, "fail")[:1]
-    ]
-    said += [sentence(finding.title) for finding in row.findings if finding.blocks][:2]
+    if with_faults:
+        said += [
+            f"{counted(len(cause.tests), 'failing test')}, first {cause.tests[0]}."
+            for cause in causes(report, "fail")[:1]
+        ]
+        said += [sentence(finding.title) for finding in row.findings if finding.blocks][:2]
     said += [] if report.failure else [*gaps(report)][:1]
     return [one_line(text) for text in said if text]
 

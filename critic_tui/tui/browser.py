@@ -37,7 +37,7 @@ class Browser(Screen[None]):
         yield self.banner
         yield self.tabs
         yield Container(self.table, self.detail, id="panes")
-        yield Footer(compact=True, show_command_palette=False)
+        yield Footer(show_command_palette=False)
 
     def on_mount(self) -> None:
         self._tick()

@@ -22,7 +22,7 @@ _NEEDS_TEST = {"run_one", "ask_again", "sort"}
 class ChangeScreen(ChangeBrowser):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("r", "run_suspects", "Run", tooltip="Run the suspects, or else the top tests"),
-        Binding("t", "run_one", "Run this", tooltip="Really run this test"),
+        Binding("t", "run_one", "Run this", show=False, tooltip="Really run this test"),
         Binding("a", "ask_again", "Re-judge", show=False, tooltip="Ask about this test again"),
         Binding("n", "judge_next", "Next 30", tooltip="Judge the next tests in the ranking"),
         Binding("e", "edit", "Edit", tooltip="Open $EDITOR at the line"),

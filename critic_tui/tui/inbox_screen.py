@@ -138,7 +138,7 @@ class InboxScreen(Browser):
         yield Text(" · ".join(f"{name.lower()} {value}" for name, value in facts), DIM)
         if not row.branch.is_analysed:
             return
-        yield from map(Text, inbox.remarks(row))
+        yield from map(Text, inbox.remarks(row, with_faults=False))
         for cause in causes(row.branch.report, "fail")[:_MOST_LISTED]:
             title = f"{counted(len(cause.tests), 'failing test')} ({how_known(cause.outcome)})"
             yield heading(title, palette)

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from rich.console import Group, RenderableType
 from rich.style import Style
-from rich.syntax import Syntax
+from rich.syntax import ANSISyntaxTheme, Syntax
 from rich.table import Table
 from rich.text import Text
 
@@ -72,8 +72,7 @@ def _listing(
     marked = guilty[1] if guilty[0] == path else None
     rows = _window(rows, marked)
     texts = [printable(row.text[:_LONGEST_LINE]).expandtabs(4) if row else "" for row in rows]
-    theme = "ansi_dark" if palette.is_dark else "ansi_light"
-    syntax = Syntax("", _language(path.rpartition("/")[2]), theme=theme)
+    syntax = Syntax("", _language(path.rpartition("/")[2]), theme=_theme(palette))
     lines = syntax.highlight("\n".join(texts)).split("\n", allow_blank=True)
     grid = Table.grid()
     grid.add_column(no_wrap=True)
@@ -91,6 +90,24 @@ def _listing(
             line.stylize(Style(bold=True, underline=True), len(line) - len(line.plain.lstrip()))
         grid.add_row(Text.assemble(pointer, (f"{row.new or '':>4} {row.sign} ", tone)), line)
     return Group(label(f"{path} {name}", DIM), grid)
+
+
+@cache
+def _theme(palette: Palette) -> ANSISyntaxTheme:
+    """The app's own colours, which are readable on its background whatever the theme."""
+    return ANSISyntaxTheme(
+        {
+            ("Keyword",): palette.accent + BOLD,
+            ("Operator", "Word"): palette.accent + BOLD,
+            ("Name", "Builtin"): palette.accent,
+            ("Name", "Decorator"): palette.accent,
+            ("Literal", "String"): palette.good,
+            ("Literal", "Number"): palette.warning,
+            ("Comment",): DIM,
+            ("Name", "Function"): BOLD,
+            ("Name", "Class"): BOLD,
+        }
+    )
 
 
 @cache

@@ -30,7 +30,6 @@ class Palette:
     bad: Style
     warning: Style
     accent: Style
-    is_dark: bool
     dim: Style = DIM
 
     def status(self, outcome: Outcome) -> Text:
@@ -63,13 +62,13 @@ class Palette:
 
 def palette_of(app: App[Any]) -> Palette:
     names = "text-success", "text-error", "text-warning", "text-primary"
-    return _palette(tuple(app.theme_variables[name] for name in names), app.current_theme.dark)
+    return _palette(tuple(app.theme_variables[name] for name in names))
 
 
 @cache
-def _palette(colours: tuple[str, ...], is_dark: bool) -> Palette:
+def _palette(colours: tuple[str, ...]) -> Palette:
     good, bad, warning, accent = (Style(color=Color.parse(c).rich_color) for c in colours)
-    return Palette(good, bad, warning, accent, is_dark)
+    return Palette(good, bad, warning, accent)
 
 
 def bar(share: float, width: int, style: Style) -> Text:
