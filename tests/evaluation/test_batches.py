@@ -98,3 +98,13 @@ async def test_a_server_without_batches_is_not_asked_at_the_full_price(broken, s
     with pytest.raises(UsageError, match="no Message Batches API"):
         await judge_in_batch(broken)
     assert server.calls == []
+
+
+def test_many_branches_share_one_batch(shop, server, critic):
+    for rate in (11, 12):
+        shop.git("switch", "--quiet", "--create", f"rate-{rate}", "main")
+        shop.replace("shop/prices.py", "RATE = 10", f"RATE = {rate}")
+        shop.commit()
+    ran = critic("branches", "--batch", "--no-review", "--format", "json")
+    assert [branch["build"] for branch in ran.json["branches"]] == ["pass", "pass"]
+    assert (len(server.batches), server.calls) == (1, [])
