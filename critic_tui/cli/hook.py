@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ import click
 from critic_tui.cli.agents import agent_stop
 from critic_tui.cli.check import print_report, run_headless
 from critic_tui.cli.options import Options, directory_option, job_options, load_job
+from critic_tui.errors import UsageError
 
 if TYPE_CHECKING:
     from critic_tui.engine.job import Job
@@ -78,9 +80,16 @@ def _pushed_range() -> Options:
     base, head = (os.environ.get(f"PRE_COMMIT_{end}_REF") for end in ("FROM", "TO"))
     if not (base and head):
         return {}
+    repository = Repository(Path())
+    with suppress(UsageError):
+        # After `git merge main` the range holds main's commits, which are not the pusher's work.
+        main = repository.default_base()
+        fork = repository.merge_base(main, head)
+        if not (repository.contains(base, fork) or repository.contains(fork, head)):
+            base = main
     # Rounds of review follow the branch, so use its name where it is that very commit.
     branch = os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
-    is_branch = branch and Repository(Path()).find_commit(branch) == head
+    is_branch = branch and repository.find_commit(branch) == head
     return {"base": base, "head": branch if is_branch else head}
 
 

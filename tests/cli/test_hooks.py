@@ -118,3 +118,51 @@ def test_the_plain_hook_keeps_an_earlier_one(shop, tmp_path, place):
 def test_with_nothing_staged_the_hook_says_so(broken, critic):
     ran = critic("hook", "pre-commit")
     assert (ran.code, "nothing reviewed" in ran.out) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        '#!/usr/bin/env bash\nif [[ "${BASH_SOURCE[0]}" == "$0" ]]; then exit 1; fi\n',
+        "#!/usr/bin/env python3\nraise SystemExit(1)\n",
+        None,
+    ],
+)
+def test_any_earlier_hook_can_still_stop_a_commit(shop, critic, tmp_path, script):
+    hook = shop.path / ".git/hooks/pre-commit"
+    if script is None:
+        (tmp_path / "veto").touch()
+        (tmp_path / "real").write_text(
+            '#!/bin/sh\n! test -e "$(dirname "$(readlink -f "$0")")/veto"\n'
+        )
+        hook.symlink_to(tmp_path / "real")
+    else:
+        hook.write_text(script)
+    hook.chmod(0o755)
+    before = hook.read_bytes(), hook.is_symlink()
+    subprocess.run(["critic", "hook", "install", "--no-model"], check=True)
+    assert git(shop, "commit", "--allow-empty", "-m", "Stopped") == (1, "")
+    critic("hook", "uninstall")
+    assert (hook.read_bytes(), hook.is_symlink()) == before
+
+
+def test_a_shared_hook_names_no_machine_and_husky_is_left_alone(shop, critic):
+    shop.git("config", "core.hooksPath", ".githooks")
+    critic("hook", "install")
+    assert "critic=/" not in (shop.path / ".githooks/pre-commit").read_text()
+    shop.git("config", "core.hooksPath", ".husky/_")
+    ran = critic("hook", "install")
+    assert (ran.code, "Add `critic hook pre-commit`" in ran.err) == (2, True)
+
+
+def test_a_push_after_merging_main_is_not_blamed_for_main(shop, critic, monkeypatch):
+    shop.git("checkout", "-qb", "work")
+    shop.commit({"README": "Pushed before"})
+    monkeypatch.setenv("PRE_COMMIT_FROM_REF", shop.git("rev-parse", "HEAD").strip())
+    shop.git("checkout", "-q", "main")
+    break_discount(shop)
+    shop.commit({"tests/test_cart.py": None})
+    shop.git("checkout", "-q", "work")
+    shop.git("merge", "-q", "--no-edit", "main")
+    monkeypatch.setenv("PRE_COMMIT_TO_REF", shop.git("rev-parse", "HEAD").strip())
+    assert critic("hook", "pre-push", "--no-model").code == 0
