@@ -1,10 +1,28 @@
 """The command that runs a set of tests."""
 
 import posixpath
+import re
 import shlex
 from collections.abc import Container, Iterable
 
+from critic_tui.change.snapshot import Snapshot
+
 _PYTEST_ROOTS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
+_DJANGO_IN_PYTEST = re.compile(rb"DJANGO_SETTINGS_MODULE|--ds\b|django\.setup")
+
+
+def usual_command(snapshot: Snapshot, folder: str, has_pytest: bool) -> str:
+    """Return Python's arguments for running the tests of the project in *folder*."""
+
+    def text(name: str) -> bytes:
+        path = posixpath.normpath(f"{folder}/{name}")
+        return snapshot.read(path) if path in snapshot.files else b""
+
+    is_django = b"django" in text("manage.py")
+    configs = (*_PYTEST_ROOTS, "conftest.py")
+    if has_pytest and (not is_django or any(_DJANGO_IN_PYTEST.search(text(c)) for c in configs)):
+        return "-m pytest {files}"
+    return "manage.py test --noinput {labels}" if is_django else "-m unittest {labels}"
 
 
 def file_of(test_id: str) -> str:
@@ -14,7 +32,7 @@ def file_of(test_id: str) -> str:
 def project_folder(test_id: str, files: Container[str]) -> str:
     """Return the nearest folder with a test configuration; a repository may hold several."""
     folder = posixpath.dirname(file_of(test_id))
-    while folder and not any(f"{folder}/{name}" in files for name in _PYTEST_ROOTS):
+    while folder and not any(f"{folder}/{name}" in files for name in (*_PYTEST_ROOTS, "manage.py")):
         folder = posixpath.dirname(folder)
     return folder or "."
 

@@ -8,8 +8,8 @@ from critic_tui.change.change import Change
 from critic_tui.process import run_process, shell
 from critic_tui.results import CheckResult, Outcome
 from critic_tui.runner.suite import Suite
-from critic_tui.runner.tally import Result
-from critic_tui.runner.workspace import Workspace, clean_environment
+from critic_tui.runner.tally import ASSERTION, Result
+from critic_tui.runner.workspace import Workspace
 from critic_tui.settings import Settings
 
 _KEPT_OUTPUT = 50_000
@@ -30,17 +30,21 @@ class Runner:
     ) -> None:
         deadline = min(deadline, time.monotonic() + self._settings.run_timeout)
         doubted: dict[str, Result] = {}
+        statuses: set[str] = set()
 
         def on_head(results: dict[str, Result]) -> None:
             outcomes = {test: result.outcome for test, result in results.items()}
             for test, result in results.items():
-                if result.is_dead or (result.outcome.status == "fail" and test not in must_pass):
+                statuses.add(status := result.outcome.status)
+                is_absent = result.is_dead or result.is_uncollected
+                if is_absent or (status == "fail" and test not in must_pass):
                     doubted[test] = result
                     outcomes[test] = replace(result.outcome, pending=True)
             on_outcomes(outcomes)
 
         def on_base(results: dict[str, Result]) -> None:
-            on_outcomes({test: _compared(doubted[test], base) for test, base in results.items()})
+            some_pass = "pass" in statuses
+            on_outcomes({id_: _compared(doubted[id_], r, some_pass) for id_, r in results.items()})
 
         await Suite(self._head, self._settings, deadline).run(tests, on_head)
         if doubted:
@@ -49,7 +53,7 @@ class Runner:
     async def run_check(self, command: str, deadline: float) -> CheckResult:
         root = await self._head.root()
         limit = max(0, min(self._settings.check_timeout, deadline - time.monotonic()))
-        ended = await run_process(shell(command), root, limit, clean_environment())
+        ended = await run_process(shell(command), root, limit, self._head.environment(root))
         late = f"stopped after {limit:.0f} s"
         ending = late if ended.status is None else f"exit status {ended.status}"
         # The export's name differs from run to run, and means nothing to the reader.
@@ -61,13 +65,18 @@ class Runner:
         self._base.close()
 
 
-def _compared(head: Result, base: Result) -> Outcome:
-    if head.is_dead:
-        starts_without_change = base.outcome.status == "pass"
-        failed = replace(head.outcome, status="fail", source="ran", confidence=100)
-        return failed if starts_without_change else head.outcome
-    # A parameter that fails only now, or a base that cannot even be imported, excuses nothing.
-    if head.failed_items <= base.failed_items:
-        reason = f"It fails without the change too. {head.outcome.explanation}"
+def _compared(head: Result, base: Result, some_pass: bool) -> Outcome:
+    said, ran_before = head.outcome.explanation, base.outcome.status in ("pass", "fail")
+    if head.is_uncollected and ran_before:
+        return Outcome("unavailable", explanation="The change stops the runner from collecting it.")
+    if head.is_dead and base.outcome.status == "pass":
+        return replace(head.outcome, status="fail", source="ran", confidence=100)
+    # Another error on the base may only mean that its export lacks an ignored file.
+    same = all(base.errors.get(case) in (kind, ASSERTION) for case, kind in head.errors.items())
+    if not (head.errors and same):
+        return head.outcome
+    if head.was_called or some_pass:
+        reason = f"It fails without the change too. {said}"
         return replace(head.outcome, status="already_failing", explanation=reason)
-    return head.outcome
+    cause = f"No test starts, with or without the change ({said}). Check python and test_command."
+    return Outcome("unavailable", explanation=cause, output=head.outcome.output)

@@ -12,13 +12,18 @@ from pathlib import Path
 
 from critic_tui.process import Ended, run_process, shell
 from critic_tui.results import Outcome
-from critic_tui.runner.invocation import file_of, filled, import_folder, project_folder
+from critic_tui.runner.invocation import (
+    file_of,
+    filled,
+    import_folder,
+    project_folder,
+    usual_command,
+)
 from critic_tui.runner.tally import Result, Tally
-from critic_tui.runner.workspace import Workspace, clean_environment
+from critic_tui.runner.workspace import PROBE, Workspace, clean_environment
 from critic_tui.settings import Settings
 from critic_tui.text import one_line
 
-_PROBE = Path(__file__).with_name("probe")
 _POLL_SECONDS = 0.05
 _NO_TESTS_COLLECTED = 5
 _KEPT_OUTPUT = 8000
@@ -37,9 +42,10 @@ class Suite:
             return
         python = shlex.quote(self._python)
         look = [self._python, "-c", "import importlib.util as u; exit(not u.find_spec('pytest'))"]
-        found = await run_process(look, _PROBE, 60, clean_environment())
-        command = f"{python} -m " + ("pytest {files}" if found.status == 0 else "unittest {labels}")
+        found = await run_process(look, PROBE, 60, clean_environment())
+        snapshot, has_pytest = self._workspace.snapshot, found.status == 0
         for folder, group in _grouped(tests, lambda test: project_folder(test, self._files)):
+            command = f"{python} {usual_command(snapshot, folder, has_pytest)}"
             await self._run_all(command, folder, group, on_results)
 
     async def _run_all(
@@ -93,31 +99,25 @@ class Suite:
     def _environment(
         self, root: Path, folder: str, tests: list[str], events: Path, unittest: bool
     ) -> dict[str, str]:
-        env = clean_environment()
         source = root / folder / "src"
-        folders = [_PROBE, root / folder]
+        folders = [root / folder]
         if source.is_dir() and not (source / "__init__.py").exists():
             folders.append(source)
         if unittest and not self._settings.test_command:
             folders += [root / import_folder(test, self._files) for test in tests]
-        paths = [*map(str, folders), *filter(None, [env.get("PYTHONPATH")])]
         options = [
             "-p", "critic_probe.pytest_plugin", "--continue-on-collection-errors", "--maxfail=0",
             "--color=no", "--tb=short", "-o", f"cache_dir={events.parent / 'cache'}",
         ]  # fmt: skip
-        originals = [str(tree) for tree in self._workspace.work_trees if tree != root]
         wanted = events.with_name("wanted")
         wanted.write_text(json.dumps(tests))
-        probe = {
-            "root": str(root), "folder": folder, "originals": originals,
-            "events": str(events), "wanted": str(wanted), "unittest": unittest,
-        }  # fmt: skip
+        env = self._workspace.environment(
+            root, *folders, folder=folder, events=str(events), wanted=str(wanted), unittest=unittest
+        )
         beside_python = [str(Path(self._python).parent)] if "/" in self._python else []
         return env | {
             "PATH": os.pathsep.join([*beside_python, env.get("PATH", os.defpath)]),
-            "PYTHONPATH": os.pathsep.join(dict.fromkeys(paths)),
             "PYTEST_ADDOPTS": f"{env.get('PYTEST_ADDOPTS', '')} {shlex.join(options)}",
-            "CRITIC_PROBE": json.dumps(probe),
         }
 
 
@@ -133,7 +133,8 @@ def _without_result(ended: Ended, has_collected: bool) -> Result:
     if ended.status is None:
         cause = "The tests ran out of time. Raise run_timeout or --deadline."
     elif has_collected and ended.status in (0, _NO_TESTS_COLLECTED):
-        return Result(Outcome("skipped", "ran", 100, "The test runner does not collect it."))
+        outcome = Outcome("skipped", "ran", 100, "The test runner does not collect it.")
+        return Result(outcome, is_uncollected=True)
     elif ended.status == 0:
         cause = "The test command reported no result for it. It must run pytest or unittest."
     else:

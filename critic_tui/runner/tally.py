@@ -1,11 +1,13 @@
 """Folds the probe's events into one result for each test, whatever its parameters."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from critic_tui.results import Outcome
 from critic_tui.text import one_line
 
+ASSERTION = "AssertionError"
 _LONGEST_MESSAGE = 300
 _MAX_FAILURES_SHOWN = 3
 
@@ -13,8 +15,10 @@ _MAX_FAILURES_SHOWN = 3
 @dataclass(frozen=True)
 class Result:
     outcome: Outcome
-    failed_items: frozenset[str] = frozenset()
+    errors: dict[str, str] = field(default_factory=dict)  # the kind of error, by failing case
+    was_called: bool = False  # it got past import and set-up
     is_dead: bool = False  # the runner stopped before it reached the test
+    is_uncollected: bool = False
 
 
 @dataclass
@@ -47,7 +51,7 @@ class Tally:
             if kind in ("started", "finished"):
                 getattr(progress, kind).add(event["item"])
             else:
-                progress.reports.setdefault((event["item"], event["status"]), event)
+                progress.reports.setdefault((event["item"] + event["case"], event["status"]), event)
             expected = progress.expected or (1 if name == test else None)
             if blocked or (kind == "finished" and len(progress.finished) == expected):
                 done[test] = _result([*progress.reports.values()])
@@ -68,10 +72,15 @@ class Tally:
             elif crashed := progress.started - progress.finished:
                 message = "The test process died during this test."
                 outcome = Outcome("fail", "ran", 100, message, output=output)
-                done[test] = Result(outcome, frozenset(crashed))
+                done[test] = Result(outcome, dict.fromkeys(crashed, "crash"), was_called=True)
             elif reports and is_whole:
                 done[test] = _result(reports)
         return done
+
+
+def _kind(message: str) -> str:
+    kind = re.split(r"[:\s]", message, maxsplit=1)[0]
+    return ASSERTION if kind in ("assert", "Failed") else kind
 
 
 def _within(name: str, group: str) -> bool:
@@ -90,7 +99,8 @@ def _result(reports: list[dict[str, Any]]) -> Result:
         output = "\n\n".join(report["output"] for report in failures[:_MAX_FAILURES_SHOWN])
         message = one_line(first["message"].partition("\n")[0])[:_LONGEST_MESSAGE]
         outcome = Outcome("fail", "ran", 100, message, path, line, output)
-        return Result(outcome, frozenset(report["item"] for report in failures))
+        errors = {report["item"] + report["case"]: _kind(report["message"]) for report in failures}
+        return Result(outcome, errors, any(report["phase"] == "call" for report in reports))
     if any(report["status"] == "pass" for report in reports):
         return Result(Outcome("pass", "ran", 100, "It ran and passed."))
     if not reports:

@@ -1,6 +1,7 @@
 """A folder that holds a snapshot's files, and the environment in which to run them."""
 
 import asyncio
+import json
 import os
 import posixpath
 import shutil
@@ -12,6 +13,7 @@ from pathlib import Path
 from critic_tui.change.snapshot import SUBMODULE, Snapshot
 from critic_tui.errors import UsageError
 
+PROBE = Path(__file__).with_name("probe")
 # Git's own variables would point the tests' git commands at the user's index.
 _WITHHELD_VARIABLES = (
     "ANTHROPIC_", "CLAUDE", "CRITIC_", "OPENAI_API", "GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE",
@@ -58,6 +60,16 @@ class Workspace:
         repository = self.snapshot.repository
         main = [repository.common_dir.parent] if repository.common_dir.name == ".git" else []
         return [*dict.fromkeys(path.resolve() for path in (repository.root, *main))]
+
+    def environment(self, root: Path, *folders: Path, **probe: object) -> dict[str, str]:
+        """Return variables under which Python imports the files in *root*, and loads the probe."""
+        env = clean_environment()
+        originals = [str(tree) for tree in self.work_trees if tree != root]
+        if originals or probe:
+            paths = [*map(str, (PROBE, *folders)), *filter(None, [env.get("PYTHONPATH")])]
+            env["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(paths))
+            env["CRITIC_PROBE"] = json.dumps({"root": str(root), "originals": originals, **probe})
+        return env
 
     def python(self, chosen: str | None) -> str:
         """Return the project's interpreter."""

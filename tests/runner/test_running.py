@@ -1,13 +1,15 @@
+import fcntl
 import os
 import subprocess
 import sys
 import sysconfig
+import time
 from pathlib import Path
 
 import pytest
 
 from tests.support.server import fails
-from tests.support.shop import DISCOUNT, FREE, PRICES, TOTAL
+from tests.support.shop import DISCOUNT, FREE, PRICES, TOTAL, break_discount
 
 REAL = {DISCOUNT: "fail", FREE: "pass", TOTAL: "fail"}
 UNITTESTS = {
@@ -116,7 +118,8 @@ def test_the_export_is_imported_not_an_editable_install(repo, critic, tmp_path, 
         "branch": ["--base", "main", "--head", "work"],
         "patch": ["--patch", tmp_path / "fix.patch"],
     }[kind]
-    ran = run(critic, "-C", repo.path, *flags)
+    ran = run(critic, "-C", repo.path, *flags, "--check", f"{repo.path}/.venv/bin/python -m pytest")
+    assert "assert 0 == 2" in ran.json["checks"][0]["output"]
     assert ran.statuses == {"tests/test_up.py::test_up": "fail"}
     assert "assert 0 == 2" in ran.tests["tests/test_up.py::test_up"]["output"]
 
@@ -156,11 +159,12 @@ def test_a_broken_import_fails_but_a_broken_environment_is_unavailable(shop, cri
 
 def test_a_hung_test_is_stopped(shop, critic, monkeypatch, tmp_path):
     monkeypatch.setenv("CRITIC_RUN_TIMEOUT", "5")
-    hang = f"import os, time; open({str(tmp_path / 'pid')!r}, 'w').write(str(os.getpid()))"
-    shop.replace(PRICES, "    cut =", f"    {hang}; time.sleep(600)\n    cut =")
+    hang = f"import fcntl, time; fcntl.flock(f := open({str(tmp_path / 'lock')!r}, 'w'), 2)"
+    shop.replace(PRICES, "    cut =", f"    {hang}; time.sleep(60)\n    cut =")
     assert run(critic).code == 3
-    state = Path(f"/proc/{(tmp_path / 'pid').read_text()}/stat")
-    assert not state.exists() or " Z " in state.read_text()
+    with (tmp_path / "lock").open() as lock:
+        time.sleep(1)
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)  # raises if the test process lives on
 
 
 def test_a_command_that_reports_nothing_is_no_pass(broken, critic, monkeypatch):
@@ -195,3 +199,44 @@ def test_the_demo_finds_its_bug_by_running_or_by_model(critic, request, tmp_path
     ran = critic("demo", "--format", "json")
     assert {test["source"] for test in ran.tests.values()} == {"predicted"}
     assert "round(cents" in server.of("review")[0].text
+
+
+def test_a_base_that_lacks_an_ignored_file_excuses_nothing(shop, critic):
+    reads = "def test_data():\n    assert discount(100) == int(open('data/left').read())\n"
+    shop.commit({".gitignore": "data\n", "data/left": "90"})
+    shop.commit({"tests/test_data.py": f"from shop.prices import discount\n{reads}"})
+    break_discount(shop)
+    assert run(critic).statuses["tests/test_data.py::test_data"] == "fail"
+
+
+def test_one_more_failing_subtest_is_a_failure(repo, critic):
+    repo.commit(UNITTESTS | {".gitignore": ".venv\n", "calc.py": "def double(n):\n    return n\n"})
+    make_venv(repo.path / ".venv")
+    repo.replace("calc.py", "return n", "return n + 5")
+    assert (
+        run(critic, "-C", repo.path).statuses["tests/test_calc.py::Doubling::test_each"] == "fail"
+    )
+
+
+def test_a_suite_that_never_starts_hides_no_prediction(shop, server, critic):
+    shop.replace("tests/test_cart.py", "def test_", "import not_installed\ndef test_")
+    shop.write({"tests/test_prices.py": None})
+    shop.commit()
+    break_discount(shop)
+    assert run(critic).code == 3
+    server.script = lambda call: fails()
+    assert critic.judge("--run").statuses == {TOTAL: "fail"}
+
+
+def test_deselecting_a_broken_test_is_no_pass(broken, critic):
+    broken.commit({"pytest.ini": "[pytest]\naddopts = -k 'not discount and not total'\n"})
+    ran = run(critic, "--base", "HEAD~", "--head", "HEAD")
+    assert (ran.code, ran.statuses[TOTAL], ran.statuses[FREE]) == (3, "unavailable", "pass")
+
+
+def test_manage_py_runs_a_django_project(repo, critic):
+    manage = "# django\nimport sys, unittest\nunittest.main(None, argv=sys.argv[2:])\n"
+    package = {"tests/__init__.py": "", "conftest.py": "raise SystemExit('not with pytest')\n"}
+    repo.commit(UNITTESTS | package | {"manage.py": manage})
+    repo.replace("calc.py", "2 * n", "3 * n")
+    assert run(critic, "-C", repo.path).statuses == UNITTEST_RESULTS

@@ -66,6 +66,8 @@ class _Probe:
             test=self._id(result.nodeid),
             item=result.nodeid,
             status=status,
+            case=str(getattr(result, "context", "")),  # a subtest's
+            phase=getattr(result, "when", "collect"),
             message=re.sub(r"^E\s+", "", message),
             output="\n".join([output, *captured])[-_LONGEST_OUTPUT:] if result.failed else "",
             path=relative(crash.path) if crash else None,

@@ -32,7 +32,8 @@ def _reporting(name: str, original: Any) -> Any:
     def method(self: Any, test: Any, *details: Any, **named: Any) -> Any:
         subtest_passed = name == "addSubTest" and not details[-1]
         if (test_id := _id(test)) and not subtest_passed:
-            _report(name, test_id, test, details[-1] if details else "")
+            case = details[0] if name == "addSubTest" else test
+            _report(name, test_id, case, details[-1] if details else "")
         return original(self, test, *details, **named)
 
     return method
@@ -52,6 +53,7 @@ def _report(name: str, test_id: str, test: Any, detail: Any) -> None:
     event = "result" if isinstance(test, unittest.TestCase) else "uncollected"
     report(
         event, test=test_id, item=test_id, status=_STATUSES[name],
+        case=str(test), phase="call" if event == "result" else "setup",
         message=message, output=output, path=path, line=line,
     )  # fmt: skip
 
