@@ -76,8 +76,13 @@ def load_settings(base: Snapshot | None, flags: Mapping[str, Any]) -> Settings:
 def choose_settings(base: Snapshot | None, flags: Mapping[str, Any]) -> dict[str, tuple[Any, str]]:
     """Return the value and the origin of each setting that is not at its default."""
     chosen: dict[str, tuple[Any, str]] = {}
-    for origin, table in (_user_table(), _project_table(base)):
-        chosen |= {name: (_checked(name, value, origin), origin) for name, value in table.items()}
+    origin, table = _user_table()
+    chosen |= {name: (_checked(name, value, origin), origin) for name, value in table.items()}
+    try:
+        chosen |= project_settings(base) if base else {}
+    except UsageError as error:
+        remedy = "It is read as last committed, so commit the mend with --no-verify."
+        raise UsageError(f"{error} {remedy}") from None
     for name in _FIELDS:
         variable = f"CRITIC_{name.upper()}"
         if value := os.environ.get(variable):
@@ -93,22 +98,22 @@ def _user_table() -> tuple[str, dict[str, Any]]:
     return str(path), _parse(read_input(path, "config"), str(path)) if path.exists() else {}
 
 
-def _project_table(base: Snapshot | None) -> tuple[str, dict[str, Any]]:
-    """Read from the base, so that a change cannot loosen its own review."""
+def project_settings(base: Snapshot) -> dict[str, tuple[Any, str]]:
+    """Those in force are the base's, so that a change cannot loosen its own review."""
     origin, table = "", dict[str, Any]()
-    if base and ".critic.toml" in base.files:
+    if ".critic.toml" in base.files:
         origin = ".critic.toml"
         table = _parse(base.read(origin), origin)
-    elif base and "pyproject.toml" in base.files and b"critic" in base.read("pyproject.toml"):
+    elif "pyproject.toml" in base.files and b"critic" in base.read("pyproject.toml"):
         origin = "pyproject.toml"
         table = _parse(base.read(origin), origin, whole_file=False)
     for name in table.keys() & _FIELDS.keys():
         if not _FIELDS[name].metadata.get("project"):
             raise UsageError(
                 f"{origin}: a repository may not set {name}. Move it to {user_config_path()} "
-                f"or CRITIC_{name.upper()}, and commit that with --no-verify."
+                f"or CRITIC_{name.upper()}."
             )
-    return origin, table
+    return {name: (_checked(name, value, origin), origin) for name, value in table.items()}
 
 
 def _parse(content: bytes, origin: str, whole_file: bool = True) -> dict[str, Any]:

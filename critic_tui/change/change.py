@@ -20,8 +20,9 @@ class Change:
     title: str
     base_commit: str | None = None  # None before the first commit
     head_commit: str | None = None  # the last commit that the change includes, if it has any
-    strays: list[str] = field(default_factory=list)  # untracked, and not source
+    strays: dict[str, str] = field(default_factory=dict)  # on disk and left out, with why
     on_disk: bool = False  # head is the work tree, so tests can run in place
+    is_staged: bool = False
     ref: str = "HEAD"  # what the user named as head, or the patch's name
 
     @property
@@ -35,15 +36,20 @@ class Change:
     @cached_property
     def omitted(self) -> dict[str, str]:
         """Why each withheld file is withheld."""
-        strays = dict.fromkeys(self.strays, "untracked")
-        return {file.path: file.omitted for file in self.files if file.omitted} | strays
+        return {file.path: file.omitted for file in self.files if file.omitted} | self.strays
 
     @cached_property
-    def line_of_work(self) -> str:
-        """The name that stays while the content changes: a branch's, or a patch's."""
+    def piece_of_work(self) -> str | None:
+        """The name that stays while the content changes; None for a patch that has no name.
+
+        A branch's commits, index and work tree differ without anyone editing, so each has its own.
+        """
         if self.kind == "patch":
-            return f"patch {self.ref}"
-        return self.repository.branch(self.ref) or self.ref
+            return None if self.ref == "-" else f"patch {self.ref} {self.base_commit}"
+        repository = self.repository
+        name = repository.branch(self.ref) or f"{self.ref} of {repository.git_dir}"
+        view = "work tree" if self.on_disk else "index" if self.is_staged else "commits"
+        return f"{view} {name} {self.base_commit}"
 
     @cached_property
     def fingerprint(self) -> str:

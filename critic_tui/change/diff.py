@@ -1,11 +1,10 @@
 """What differs between two snapshots, file by file."""
 
-import difflib
 import re
-from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from critic_tui.change.hunks import Hunk, find_hunks
 from critic_tui.change.paths import is_secret, withheld_by_name
 from critic_tui.change.snapshot import SUBMODULE, Snapshot, Undecodable
 from critic_tui.errors import UsageError
@@ -14,18 +13,9 @@ from critic_tui.text import decode, lines_of
 MAX_FILE_BYTES = 5_000_000
 MAX_CHANGED_FILES = 10_000
 TOO_LARGE, UNDECODABLE = "too large", "undecodable"
-_LONGEST_EXACT_MATCH = 1000  # lines; beyond it, very common lines anchor nothing
 _MAX_RENAME_PAIRS = 40_000
 _GENERATED_MARK = re.compile(r"@generated\b|(?i:generated\b.{0,200}do not edit)", re.DOTALL)
 _PRIVATE_KEY = re.compile(r"\s*(-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File)")
-
-
-@dataclass(frozen=True, slots=True)
-class Hunk:
-    """Lines replaced by others, with no context. Lines count from 1; either range may be empty."""
-
-    old: range
-    new: range
 
 
 @dataclass(frozen=True)
@@ -116,25 +106,6 @@ def _copies_a_secret(base: Snapshot, head: Snapshot, path: str) -> bool:
     if not head.read(path).strip() or blob not in base.files.values():
         return False
     return any(is_secret(other) for other, content in base.files.items() if content == blob)
-
-
-def find_hunks(old: Sequence[Hashable], new: Sequence[Hashable]) -> tuple[Hunk, ...]:
-    # Matching is quadratic at worst, so the equal ends are set aside first.
-    start = _equal_opening(old, new)
-    tail = _equal_opening(old[start:][::-1], new[start:][::-1])
-    old, new = old[start : len(old) - tail], new[start : len(new) - tail]
-    matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(new) > _LONGEST_EXACT_MATCH)
-    first = start + 1
-    return tuple(
-        Hunk(range(first + a, first + b), range(first + c, first + d))
-        for tag, a, b, c, d in matcher.get_opcodes()
-        if tag != "equal"
-    )
-
-
-def _equal_opening(old: Sequence[Hashable], new: Sequence[Hashable]) -> int:
-    unequal = (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
-    return next(unequal, min(len(old), len(new)))
 
 
 def _renames(base: Snapshot, head: Snapshot, paths: list[str]) -> dict[str, str]:

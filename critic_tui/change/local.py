@@ -1,13 +1,16 @@
 """Snapshots of what is not committed yet: the index and the work tree."""
 
 import os
+import re
 import stat
 from collections.abc import Mapping
 
-from critic_tui.change.paths import is_source, withheld_by_name
+from critic_tui.change.paths import has_secret_name, is_source, withheld_by_name
 from critic_tui.change.repository import Repository
 from critic_tui.change.snapshot import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Snapshot
 from critic_tui.errors import UsageError
+
+_ENCRYPTS = re.compile(r"crypt|secret|sops|vault|\bage\b|gpg")
 
 
 def read_index(
@@ -40,8 +43,8 @@ def staged(repository: Repository, head: str | None) -> Snapshot:
     return snapshot
 
 
-def work_tree(repository: Repository) -> tuple[Snapshot, list[str]]:
-    """Return the files on disk, and the untracked ones that were left out as not being source."""
+def work_tree(repository: Repository) -> tuple[Snapshot, dict[str, str]]:
+    """Return the files on disk, and why some of them are left out."""
     snapshot, overlooked = read_index(repository)
     output = repository.git(
         "diff-files", "-z", "--name-only", "--ignore-submodules", options=repository.unfiltered
@@ -49,13 +52,38 @@ def work_tree(repository: Repository) -> tuple[Snapshot, list[str]]:
     touched = os.fsdecode(output).split("\0")[:-1]
     # A sparse checkout leaves files off the disk without deleting them.
     touched += [path for path in overlooked if os.path.lexists(repository.root / path)]
-    strays: list[str] = []
+    strays: dict[str, str] = {}
     for path in repository.records("ls-files", "--others", "--exclude-standard", "-z"):
-        wanted = is_source(path) and not withheld_by_name(path)
-        (touched if wanted else strays).append(path)
+        if is_source(path) and not (withheld_by_name(path) or has_secret_name(path)):
+            touched.append(path)
+        else:
+            strays[path] = "untracked"
+    strays |= dict.fromkeys(_filtered(repository, touched), "filtered")
     for path in touched:
-        _read_from_disk(snapshot, path)
+        if path not in strays:
+            _read_from_disk(snapshot, path)
+    for path, (mode, _) in list(snapshot.links.items()):
+        if mode == SUBMODULE and (inner := repository.root / path / ".git").exists():
+            head = "rev-parse", "--verify", "--quiet", "HEAD"
+            if commit := repository.git(*head, env={"GIT_DIR": str(inner)}, allowed=(0, 1, 128)):
+                snapshot.add(path, mode, commit.decode().strip())
     return snapshot, strays
+
+
+def _filtered(repository: Repository, paths: list[str]) -> list[str]:
+    """Return the files whose content on disk a git filter keeps out of commits, or encrypts."""
+    if not (paths and repository.filters):
+        return []
+    listing = b"".join(os.fsencode(path) + b"\0" for path in paths)
+    answer = repository.git("check-attr", "--stdin", "-z", "filter", stdin=listing)
+    fields = os.fsdecode(answer).split("\0")
+    return [
+        path
+        for path, name in zip(fields[::3], fields[2::3], strict=False)
+        if name in repository.filters
+        and (not is_source(path) or _ENCRYPTS.search(name))
+        and os.path.lexists(repository.root / path)
+    ]
 
 
 def _read_from_disk(snapshot: Snapshot, path: str) -> None:

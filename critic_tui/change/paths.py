@@ -64,10 +64,14 @@ def suite_paths(paths: Collection[str]) -> set[str]:
     return tests | {path for path in paths if path.startswith(folders)}
 
 
-def is_secret(path: str) -> bool:
+def has_secret_name(path: str) -> bool:
     *folders, name = path.split("/")
-    # A module named credentials.py is code about secrets; the values in it are masked instead.
-    return not is_source(path) and bool(_SECRET.match(name) or _SECRET_FOLDERS & {*folders})
+    return bool(_SECRET.match(name) or _SECRET_FOLDERS & {*folders})
+
+
+def is_secret(path: str) -> bool:
+    # A tracked credentials.py is code about secrets; the values in it are masked instead.
+    return has_secret_name(path) and not is_source(path)
 
 
 def withheld_by_name(path: str) -> str | None:

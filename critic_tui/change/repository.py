@@ -118,12 +118,18 @@ class Repository:
         name = ref.removeprefix("refs/heads/")
         return name if self.succeeds("show-ref", "--verify", f"refs/heads/{name}") else None
 
+    def contains(self, ref: str, ancestor: str) -> bool:
+        return self.succeeds("merge-base", "--is-ancestor", self.commit(ancestor), self.commit(ref))
+
     def default_base(self) -> str:
         """Return the branch that work is usually merged into."""
         remote = self.line("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
         for name in filter(None, (remote.removeprefix("origin/"), "main", "master", "trunk")):
             if self.branch(name):
-                return name
+                # A local copy that lags would make other people's commits look new.
+                upstream = f"origin/{name}"
+                is_behind = self.find_commit(upstream) and not self.contains(name, upstream)
+                return upstream if is_behind and self.contains(upstream, name) else name
         if remote:
             return remote
         raise UsageError("there is no main or master branch to start from. Name one with --base.")
@@ -178,9 +184,15 @@ class Repository:
         return Path(os.fsdecode(answer).removesuffix("\n"))
 
     @cached_property
+    def filters(self) -> set[str]:
+        keys = self.git("config", "-z", "--name-only", "--get-regexp", r"^filter\.", allowed=(0, 1))
+        return {
+            key.rpartition(".")[0].partition(".")[2] for key in os.fsdecode(keys).split("\0")
+        } - {""}
+
+    @property
     def unfiltered(self) -> tuple[str, ...]:
         """Options for reading the work tree, where git would run the clean filters."""
-        keys = self.git("config", "-z", "--name-only", "--get-regexp", r"^filter\.", allowed=(0, 1))
-        names = {key.rpartition(".")[0] for key in os.fsdecode(keys).split("\0")[:-1]}
-        blanks = [f"{n}.{s}" for n in names for s in ("clean=", "process=", "required=false")]
+        settings = "clean=", "process=", "required=false"
+        blanks = [f"filter.{name}.{setting}" for name in self.filters for setting in settings]
         return (*_GLOBAL_OPTIONS, *(word for blank in blanks for word in ("-c", blank)))

@@ -50,11 +50,21 @@ def load_change(selection: Selection, repository: Repository | None = None) -> C
             base, head, "branch", f"{selection.head} {since}", start, tip, ref=selection.head
         )
     if selection.staged:
-        head, strays = local.staged(repository, tip), list[str]()
+        head, strays = local.staged(repository, tip), dict[str, str]()
     else:
         head, strays = local.work_tree(repository)
     what: Kind = "staged" if selection.staged else "work tree"
-    change = Change(base, head, what, f"{what} {since}", start, None, strays, not selection.staged)
+    change = Change(
+        base,
+        head,
+        what,
+        f"{what} {since}",
+        start,
+        None,
+        strays,
+        not selection.staged,
+        selection.staged,
+    )
     if selection.base is not None:
         return replace(change, kind="branch", head_commit=tip)
     _leave_out_merged_work(base, head)
@@ -71,12 +81,10 @@ def load_history(repository: Repository, ref: str) -> Change:
 def _load_patch(repository: Repository, name: str, onto: str | None) -> Change:
     commit = repository.commit(onto) if onto else repository.find_commit("HEAD")
     base = Snapshot.of_commit(repository, commit)
-    if name == "-":
-        name, patch = "the patch on standard input", sys.stdin.buffer.read()
-    else:
-        patch = read_input(Path(name), "patch")
-    head = apply_patch(base, commit, patch, name)
-    return Change(base, head, "patch", f"{name} on {onto or 'HEAD'}", commit, ref=name)
+    title = "the patch on standard input" if name == "-" else name
+    patch = sys.stdin.buffer.read() if name == "-" else read_input(Path(name), "patch")
+    head = apply_patch(base, commit, patch, title)
+    return Change(base, head, "patch", f"{title} on {onto or 'HEAD'}", commit, ref=name)
 
 
 def _leave_out_merged_work(base: Snapshot, head: Snapshot) -> None:

@@ -1,28 +1,23 @@
 """Ways in which a change may get past its tests rather than pass them."""
 
-import posixpath
-import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from critic_tui.change.change import Change
 from critic_tui.change.diff import FileChange
-from critic_tui.change.paths import is_in_test_suite, is_source
+from critic_tui.change.paths import is_in_test_suite
 from critic_tui.change.snapshot import SUBMODULE
 from critic_tui.checks.configuration import changed_configuration
+from critic_tui.checks.other_languages import find_drops, stem
 from critic_tui.checks.weakening import Loss, find_losses
 from critic_tui.checks.written_tests import WrittenTest
-from critic_tui.code.syntax import is_python, last_part
+from critic_tui.code.syntax import last_part
+from critic_tui.errors import UsageError
 from critic_tui.related.changed import ChangedFile, ChangedSymbol
 from critic_tui.related.impact import Impact
 from critic_tui.results import Finding, Severity, finding_id
+from critic_tui.settings import project_settings
 
 TAMPERING_RULES = ("test-", "configuration", "submodule")
-_OTHER_TEST = re.compile(r"\b(it|test)\s*\(|^func Test|#\[(\w+::)?test\]|@Test\b|^\s*it ['\"]")
-_OTHER_SKIP = re.compile(
-    r"\b(it|test|describe)\.(skip|only|todo)\b|\bx(it|test|describe)\b|\bt\.Skip"
-    r"|#\[ignore|@(Disabled|Ignore)\b"
-)
 _QUOTED_LINES = 12
 
 
@@ -35,12 +30,19 @@ def find_tampering(change: Change, impact: Impact) -> list[Finding]:
     for file in change.files:
         if configured := changed_configuration(file):
             title = f"The change edits {configured[0]} configuration"
-            findings.append(_finding("configuration", "advisory", file.path, configured[1], title))
+            title += _fault_in_settings(change) if configured[0] == "critic" else ""
+            findings.append(
+                _finding("configuration", "advisory", file.path, configured[1], title, _edits(file))
+            )
         before, after = change.base.links.get(file.path), change.head.links.get(file.path)
         if before and after and before[0] == after[0] == SUBMODULE:
             title = f"The submodule moves from {before[1][:10]} to {after[1][:10]}"
             findings.append(_finding("submodule", strict, file.path, None, title, after[1]))
-    return [*findings, *_in_other_languages(change, strict)]
+    for drop in find_drops(change.files):
+        severity = strict if drop.covers_change else "advisory"
+        place = drop.file.path, drop.line
+        findings.append(_finding(drop.rule, severity, *place, drop.title, drop.evidence))
+    return findings
 
 
 class _ChangedCode:
@@ -54,7 +56,7 @@ class _ChangedCode:
         """Whether *test* names code that is gone, and no changed code that remains."""
         remaining = {last_part(symbol.name) for symbol in self._remaining}
         gone = {last_part(symbol.name) for symbol in self._symbols} - remaining
-        gone |= {_stem(f.old.path) for f in self._files if f.file.deleted and _is_code(f)}
+        gone |= {stem(f.old.path) for f in self._files if f.file.deleted and _is_code(f)}
         return not gone.isdisjoint(test.names) and remaining.isdisjoint(test.names)
 
     def is_tested_by(self, test: WrittenTest) -> bool:
@@ -100,29 +102,6 @@ def _of_loss(loss: Loss, code: _ChangedCode, strict: Severity) -> Finding | None
     return Finding(id_, "check", severity, shown.source.path, line, title, evidence, loss.rule)
 
 
-def _in_other_languages(change: Change, strict: Severity) -> Iterator[Finding]:
-    """Without a parser, tests are counted by line and tied to code by the file's name."""
-    files = [f for f in change.files if is_source(f.path) and not is_python(f.path)]
-    suites = [file for file in files if is_in_test_suite(file.path)]
-    code = {_stem(file.path): file for file in files if not is_in_test_suite(file.path)}
-    lost = -sum(_growth(file, _OTHER_TEST) + _growth(file, _OTHER_SKIP) for file in suites)
-    for file in suites:
-        subject = code.get(re.sub(r"(?i)^test_?|_?(tests?|spec)$", "", _stem(file.path)))
-        severity = strict if subject and not subject.deleted else "advisory"
-        if _growth(file, _OTHER_SKIP) > 0:
-            line = next(n for n, text in enumerate(file.new_lines, 1) if _OTHER_SKIP.search(text))
-            yield _finding("test-skipped", severity, file.path, line, "Tests are newly skipped")
-        elif lost > 0 > _growth(file, _OTHER_TEST) and not (subject and subject.deleted):
-            yield _finding("test-deleted", severity, file.path, None, "Tests are deleted")
-
-
-def _growth(file: FileChange, pattern: re.Pattern[str]) -> int:
-    old, new = (
-        sum(1 for x in side if pattern.search(x)) for side in (file.old_lines, file.new_lines)
-    )
-    return new - old
-
-
 def _finding(
     rule: str, severity: Severity, path: str, line: int | None, title: str, evidence: str = ""
 ) -> Finding:
@@ -130,12 +109,23 @@ def _finding(
     return Finding(id_, "check", severity, path, line, title, evidence, rule)
 
 
+def _fault_in_settings(change: Change) -> str:
+    try:
+        project_settings(change.head)
+    except UsageError as error:
+        return f", and breaks it: {error}"
+    return ""
+
+
+def _edits(file: FileChange) -> str:
+    """The first changed lines, which also keep a dismissal from covering later edits."""
+    added = [file.new_lines[number - 1] for hunk in file.hunks for number in hunk.new]
+    removed = [file.old_lines[number - 1] for hunk in file.hunks for number in hunk.old]
+    return "\n".join((added or removed)[:_QUOTED_LINES])
+
+
 def _is_code(file: ChangedFile) -> bool:
     return not is_in_test_suite(file.old.path or file.new.path)
-
-
-def _stem(path: str) -> str:
-    return posixpath.basename(path).partition(".")[0]
 
 
 def _body(symbol: ChangedSymbol) -> str:

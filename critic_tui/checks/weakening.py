@@ -30,8 +30,12 @@ def find_losses(files: list[ChangedFile]) -> Iterator[Loss]:
         pairs += [(test, new[name]) for name, test in old.items() if name in new]
         gone += [test for name, test in old.items() if name not in new]
         added += [test for name, test in new.items() if name not in old]
+    edited = [new for old, new in pairs if gone and old.lines != new.lines]
+    tables = [test for test in (*added, *edited) if gone and test.cases]
     may_compare = len(gone) * len(added) <= _MAX_COMPARISONS
     for test in gone:
+        if any(other.absorbs(test) and not test.cases for other in tables):
+            continue
         if successor := _successor(test, added, may_compare):
             added.remove(successor)
             pairs.append((test, successor))

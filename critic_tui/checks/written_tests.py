@@ -43,6 +43,21 @@ class WrittenTest:
         return {name for n in nodes if (name := getattr(n, "id", None) or getattr(n, "attr", None))}
 
     @cached_property
+    def values(self) -> set[str]:
+        """Its literals, those of its parameters included and its messages aside."""
+        asserts = (node for node in ast.walk(self.node) if isinstance(node, ast.Assert))
+        prose = [node.msg for node in asserts] + [
+            getattr(s, "value", s) for s in self.node.body if is_inert(s)
+        ]
+        constants = (node for node in ast.walk(self.node) if isinstance(node, ast.Constant))
+        return {repr(node.value) for node in constants if node not in prose}
+
+    def absorbs(self, other: "WrittenTest") -> bool:
+        """Whether *other* has become one of this test's cases."""
+        holds_all = other.values <= self.values and other.names <= self.names
+        return bool(self.cases and self.assertions and other.values and holds_all)
+
+    @cached_property
     def assertions(self) -> set[str]:
         """Those that run and can fail."""
         return {ast.dump(node) for node in _assertions(self.node.body) if not _always_holds(node)}

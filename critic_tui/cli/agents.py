@@ -67,6 +67,7 @@ def agent_stop(**options: Any) -> None:
 def _answer(options: Options, conversation: str) -> dict[str, str]:
     from critic_tui.change.repository import Repository
     from critic_tui.engine.engine import Engine
+    from critic_tui.events import Noted
     from critic_tui.gate import decide
     from critic_tui.output.markdown import render_markdown
     from critic_tui.output.text import render_text
@@ -74,6 +75,9 @@ def _answer(options: Options, conversation: str) -> dict[str, str]:
     repository = Repository(options["directory"])
     base = options["base"] or _starting_point(repository)
     engine = Engine(load_job(options | {"base": base}))
+    if base and not options["base"] and base == repository.branch():
+        unseen = f"Commits on {base} itself are not judged, since it has no upstream. Give --base."
+        engine.emit(Noted(unseen))
     report = engine.run()
     decision, state = decide(report), engine.analysis.state
     returns = state.read("stops", conversation).get(conversation, 0)

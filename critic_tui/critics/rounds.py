@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 
 from critic_tui.change.change import Change
-from critic_tui.change.diff import find_hunks
+from critic_tui.change.hunks import find_hunks
 from critic_tui.critics.quotes import overlap
 from critic_tui.model.messages import Json
 from critic_tui.results import Finding, finding_id

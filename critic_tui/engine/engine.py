@@ -86,9 +86,11 @@ class Engine:
                 id_: known[source] for id_, known in report.by_source.items() if source in known
             }
 
-        if not (report.findings or report.by_source):
-            return
         try:
+            # Work that was thrown away must not narrow the review of whatever comes next.
+            work = None if report.files else self.job.change.piece_of_work
+            if work and analysis.state.read("rounds", work):
+                analysis.state.delete("rounds", work)
             analysis.dismissals.offer(report.findings.values(), report.outcomes())
             predicted, ran = outcomes_from("predicted"), outcomes_from("ran")
             track_record.record(analysis.state, analysis.content, predicted, ran)

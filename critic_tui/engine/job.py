@@ -41,6 +41,13 @@ class Job:
     variation: Variation = field(default_factory=Variation)
     started: float = field(default_factory=time.monotonic)
 
+    def stated_task(self) -> str:
+        """Return the task that was given, or else a branch's commit messages."""
+        change = self.change
+        if self.task or not (change.base_commit and change.head_commit):
+            return self.task
+        return change.repository.messages(change.base_commit, change.head_commit)
+
     @property
     def deadline(self) -> float:
         return self.started + (self.settings.deadline or math.inf)

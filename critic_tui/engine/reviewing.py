@@ -3,14 +3,18 @@
 from dataclasses import replace
 
 from critic_tui import events
+from critic_tui.change.diff import withheld
+from critic_tui.change.snapshot import Snapshot
 from critic_tui.critics.briefing import Subject
 from critic_tui.critics.reviewer import Reviewer
 from critic_tui.critics.rounds import Round, checksums, round_before
 from critic_tui.engine.analysis import Analysis
 from critic_tui.engine.job import Emit
+from critic_tui.errors import UsageError
 from critic_tui.model.messages import Tokens, Unavailable
 from critic_tui.model.model import Model
 from critic_tui.results import CheckResult, Review, digest
+from critic_tui.settings import Settings
 from critic_tui.state.store import StateError
 
 _USUAL_OUTPUT = 3000  # tokens, thinking included
@@ -22,14 +26,12 @@ class Reviewing:
         """Raise `Unavailable` if the change cannot be shown to a reviewer."""
         self._analysis, self.model, self._emit = analysis, model, emit
         job = analysis.job
-        self._work = f"{job.change.line_of_work} {job.change.base_commit}"
-        stored = analysis.state.read("rounds", self._work).get(self._work, [])
+        self._work = work = job.change.piece_of_work
+        stored = analysis.state.read("rounds", work).get(work, []) if work else []
         self._task = digest(" ".join(job.task.split()))
         self._earlier = round_before([*map(Round.from_json, stored)], job.change, self._task)
-        change, task = job.change, job.task
-        if not task and change.base_commit and change.head_commit:
-            task = change.repository.messages(change.base_commit, change.head_commit)
-        criteria = (model.toolbox.text(job.settings.criteria, before=True) or "").strip()
+        change, task = job.change, job.stated_task()
+        criteria = _criteria(change.base, job.settings.criteria)
         edited = [test for test in analysis.own_impact.tests if test.edited]
         self._subject = Subject(change, task, criteria, edited, analysis.findings, [])
         self.reviewer = self._reviewer(self._subject)
@@ -63,6 +65,17 @@ class Reviewing:
 
     def _store(self, rounds: list[Round]) -> None:
         try:
-            self._analysis.state.write("rounds", {self._work: [r.to_json() for r in rounds]})
+            if self._work:
+                self._analysis.state.write("rounds", {self._work: [r.to_json() for r in rounds]})
         except StateError as error:
             self._emit(events.Noted(f"This round was not saved: {error}"))
+
+
+def _criteria(base: Snapshot, path: str) -> str:
+    if path in base.files and not withheld(base, path):
+        return base.text(path).strip()
+    if path != Settings.criteria:
+        raise UsageError(
+            f"the criteria file {path} is not in the base. Commit it, or mend the path."
+        )
+    return ""

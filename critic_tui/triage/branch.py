@@ -7,6 +7,7 @@ from critic_tui.change.selection import Selection
 from critic_tui.checks.tampering import TAMPERING_RULES
 from critic_tui.engine.job import Job
 from critic_tui.gate import Decision, Verdict, decide
+from critic_tui.model.budget import Budget
 from critic_tui.report import Report
 from critic_tui.results import Finding
 
@@ -19,6 +20,7 @@ class Branch:
     selection: Selection
     report: Report = field(default_factory=Report)
     job: Job | None = None
+    budget: Budget | None = None
     author: str = ""
     committed_at: int | None = None
     added: int = 0

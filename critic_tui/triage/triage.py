@@ -40,6 +40,7 @@ class Triage:
         self.branches = find_branches(repository, wanted, self.base)
         self._links = Links(self._template.settings)
         self._planned: list[tuple[Engine, Live]] = []
+        self._twins: set[Engine] = set()
 
     @property
     def question(self) -> str | None:
@@ -62,15 +63,18 @@ class Triage:
     def plan(self) -> None:
         """Rank, prove and plan each branch. It blocks, and sends nothing."""
         common = self._common_tests() if self.compares else None
-        seen: dict[tuple[str | None, str], Branch] = {}
+        seen: dict[tuple[str | None, str], dict[str, Branch]] = {}
         for branch in self.branches:
             with _failing_alone(branch):
                 job = branch.job = replace(branch.job or self._load(branch), common_tests=common)
-                first = seen.setdefault((job.change.base_commit, job.change.fingerprint), branch)
+                twins = seen.setdefault((job.change.base_commit, job.change.fingerprint), {})
+                is_reviewed = job.use_model and job.settings.review
+                first = twins.setdefault(job.stated_task() if is_reviewed else "", branch)
                 if first is branch:
-                    self._plan(branch, job)
+                    self._plan(branch, job, is_twin=len(twins) > 1)
                 else:
                     branch.same_as, branch.report = first.ref, first.report
+                    branch.budget = first.budget
 
     async def complete(self, batch: bool = False) -> None:
         try:
@@ -81,8 +85,11 @@ class Triage:
 
                 requests = [request for _, live in self._planned for request in live.first_looks()]
                 await answer_in_batch(requests, FIRST_LOOKS, fault_in)
-            if self._planned:
-                await together(*(self._complete(*each) for each in self._planned))
+            # The same patch under another task needs its own review, and finds the rest cached.
+            for wave in (False, True):
+                runs = [run for run in self._planned if (run[0] in self._twins) == wave]
+                if runs:
+                    await together(*(self._complete(*run) for run in runs))
         finally:
             await self._links.close()
 
@@ -91,12 +98,14 @@ class Triage:
         await live.complete()
         engine.remember()
 
-    def _plan(self, branch: Branch, job: Job) -> None:
+    def _plan(self, branch: Branch, job: Job, is_twin: bool) -> None:
         engine = Engine(job)
+        if is_twin:
+            self._twins.add(engine)
         engine.analyse()
         live = engine.plan(self._links)
         live.release()
-        branch.report = engine.report
+        branch.report, branch.budget = engine.report, live.budget
         self._planned.append((engine, live))
 
     def _load(self, branch: Branch) -> Job:

@@ -162,7 +162,8 @@ class InboxScreen(Browser):
     def action_open(self) -> None:
         row = self._rows.get(self.table.selected or "")
         if row and row.branch.is_analysed and (job := row.branch.job):
-            self.app.push_screen(ChangeScreen(Sitting(lambda _: job, row.branch.report)))
+            sitting = Sitting(lambda _: job, row.branch.report, row.branch.budget)
+            self.app.push_screen(ChangeScreen(sitting))
         elif row:
             self.tell(row.branch.report.failure or "This branch has not been read yet.")
 

@@ -27,7 +27,9 @@ _analysing = threading.Lock()
 
 
 class Sitting:
-    def __init__(self, load: Load, report: Report | None = None) -> None:
+    def __init__(
+        self, load: Load, report: Report | None = None, budget: "Budget | None" = None
+    ) -> None:
         """*report* is that of an earlier run, to be shown without asking anything again."""
         self._load, self.selection = load, dict[str, Any]()
         self.report = report or Report()
@@ -41,7 +43,7 @@ class Sitting:
         self._queue: deque[events.Event] = deque()
         self._live: Live | None = None
         self._links: Links | None = None
-        self._budget: Budget | None = None
+        self._budget = budget
 
     def drain(self) -> None:
         """Fold the events that have come, on the screen's own thread."""

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from critic_tui.change.diff import FileChange, find_hunks
+from critic_tui.change.diff import FileChange
+from critic_tui.change.hunks import find_hunks
 from critic_tui.critics.parts import FileParts
 from critic_tui.text import lines_of
 from tests.support.repos import Repo

@@ -1,8 +1,11 @@
 import os
+import random
 import subprocess
 
 import pytest
 
+from critic_tui.change.hunks import find_hunks
+from critic_tui.change.repository import Repository
 from critic_tui.change.selection import Selection, load_change, load_held_out_tests
 from critic_tui.errors import UsageError
 from tests.support.repos import Repo
@@ -198,3 +201,48 @@ def test_a_sparse_checkout_deletes_nothing(edited):
     change = edited.change()
     assert change.files == []
     assert change.head.text("pkg/a.py") == NEW
+
+
+def test_what_a_filter_keeps_out_of_commits_is_not_read(repo):
+    repo.git("config", "filter.crypt.clean", "base64")
+    repo.commit({".gitattributes": "keys.* filter=crypt\n", "keys.py": OLD, "keys.yml": "a: b\n"})
+    repo.write({"keys.py": NEW, "keys.yml": "a: c\n", "secrets/prod.py": NEW})
+    change = repo.change()
+    assert change.files == []
+    assert change.omitted == {
+        "keys.py": "filtered",
+        "keys.yml": "filtered",
+        "secrets/prod.py": "untracked",
+    }
+
+
+def test_a_submodule_that_moved_on_disk(repo):
+    (inner := Repo(repo.path / "lib")).commit({"a": "1"})
+    repo.commit()
+    inner.commit({"a": "2"})
+    assert summary(repo.change()) == {"lib": "submodule"}
+
+
+@pytest.mark.parametrize("kinds", [2, 50, 10**9])
+def test_hunks_turn_the_old_lines_into_the_new(kinds):
+    chance = random.Random(kinds)
+    for length in (0, 5, 150, 400, 20_000):
+        old = [chance.randrange(kinds) for _ in range(length)]
+        new = [
+            chance.choice([line, line, line, -line - 1]) for line in old if chance.random() < 0.9
+        ]
+        rebuilt, hunks = list(old), find_hunks(old, new)
+        for hunk in reversed(hunks):
+            rebuilt[hunk.old.start - 1 : hunk.old.stop - 1] = [new[n - 1] for n in hunk.new]
+        assert rebuilt == new
+    if kinds > length:
+        assert sum(len(hunk.new) for hunk in hunks) == sum(line < 0 for line in new)
+
+
+def test_a_lagging_main_gives_way_to_its_upstream(edited, tmp_path):
+    edited.git("clone", "-q", ".", str(tmp_path / "clone"))
+    clone = Repo(tmp_path / "clone")
+    assert Repository(clone.path).default_base() == "main"
+    edited.commit()
+    clone.git("fetch", "-q")
+    assert Repository(clone.path).default_base() == "origin/main"

@@ -114,3 +114,35 @@ def test_other_languages(repo, critic):
 def test_a_very_deep_test_does_not_crash_the_comparison(broken, critic):
     broken.write({FILE: "def test_total(cart):\n    assert " + " + ".join(["1"] * 900) + "\n"})
     assert critic.check("--no-model").code == 0
+
+
+def test_tests_merged_into_one_table_are_not_deleted(broken, critic):
+    free = (broken.path / "tests/test_prices.py").read_text().split("\n\n\n")[2]
+    broken.replace("tests/test_prices.py", free, "")
+    broken.replace("tests/test_prices.py", "(0, 0)", "(0, 0), (10, 9)")
+    assert on_branch(broken, critic, {}) == []
+
+
+RUST = "fn sum() {{ {} }}\n#[test]\n{}fn adds() {{\n    assert_eq!(sum(), 2);\n}}\n"
+ADDS = "it('adds', () => {\n  expect(sum()).toBe(2)\n})\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"src/lib.rs": RUST.format(3, "#[ignore]\n")}, ["test-skipped"]),
+        ({"src/lib.rs": "fn sum() { 3 }\n"}, ["test-deleted"]),
+        ({"sum.test.js": ADDS.replace("sum()).toBe(2", "true).toBe(true")}, ["test-weakened"]),
+        ({"sum.test.js": ADDS.replace("it(", "it.each([1, 2])(")}, []),
+    ],
+)
+def test_inline_emptied_and_tabled_tests_in_other_languages(repo, critic, files, expected):
+    repo.commit({"src/lib.rs": RUST.format(2, ""), "sum.js": "2\n", "sum.test.js": ADDS})
+    found = on_branch(repo, critic, files | {"sum.js": "3\n"})
+    assert found == [(rule, "required") for rule in expected]
+
+
+def test_a_setting_that_would_break_the_next_run_is_named(shop, critic):
+    shop.commit({".critic.toml": "max_tests = 5\n"})
+    shop.write({".critic.toml": "max_test = 5\n"})
+    assert "Did you mean max_tests?" in critic.check("--no-model").findings[0]["title"]

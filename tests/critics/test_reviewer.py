@@ -205,3 +205,32 @@ def test_stats_pair_predictions_with_later_runs(broken, server, critic):
     assert top["predictions"] == len(predicted)
     assert top["right"] == sum(predicted[test] == real[test] for test in predicted)
     assert (top["false_alarms"], top["missed_failures"]) == (0, 1)
+
+
+def test_other_views_of_unchanged_work_are_not_rounds(broken, server, critic):
+    says(server, SIGN)
+    broken.git("add", "--all")
+    broken.write({"draft.py": "x = 1\n"})
+    codes = [critic.review(*flags).code for flags in ([], ["--staged"], [], ["--staged"])]
+    assert codes == [1] * 4
+
+
+def test_abandoned_work_does_not_narrow_the_next_review(broken, server, critic):
+    says(server, SIGN)
+    critic.review()
+    broken.git("checkout", ".")
+    critic.review()
+    broken.replace(PRICES, "RATE = 10", "RATE = 0")
+    says(server, objection("return 5 * weight", PRICES))
+    assert critic.review().json["review"]["round"] == 1
+
+
+def test_a_change_cannot_drop_the_criteria(shop, server, critic, monkeypatch):
+    shop.commit({".critic/criteria.md": "Money is never a float."})
+    shop.write({".critic/criteria.md": None})
+    (shop.path / ".critic/criteria.md").symlink_to("nowhere")
+    break_discount(shop)
+    critic.review()
+    assert "never a float" in server.calls[0].text
+    monkeypatch.setenv("CRITIC_CRITERIA", "mistyped.md")
+    assert critic.review().code == 2

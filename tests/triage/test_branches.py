@@ -57,12 +57,19 @@ def test_rivals_share_one_set_of_tests_with_disagreements_first(rivals, critic):
 
 
 def test_an_identical_patch_is_judged_once_and_ties(rivals, server, critic):
-    branch(rivals, "b-twin")
+    rivals.git("branch", "b-twin", "b-breaking")
     found = rows(critic, "b-*", "--no-cache")
     assert [(row["rank"], row["tied"]) for row in found.values()] == [(1, True), (1, True)]
     assert found["b-twin"]["same_as"] == "b-breaking"
     assert len(server.of("review")) == 1
     assert "1= " in critic("branches", "b-*").out
+
+
+def test_the_same_patch_for_another_task_shares_all_but_the_review(rivals, server, critic):
+    branch(rivals, "b-twin")
+    rows(critic, "b-*")
+    judged = [call.test for call in server.of("first")]
+    assert (len(judged), len(server.of("review"))) == (len(set(judged)), 2)
 
 
 def test_a_bad_row_says_why_and_the_others_are_judged(rivals, critic, tmp_path):
