@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from critic_tui.code.facts import METACLASS
 from critic_tui.code.index import Index
 from critic_tui.code.mentions import BARE
 from critic_tui.code.settings import Roots, Settings, tree_pattern
@@ -13,6 +14,8 @@ from critic_tui.code.statements import CLASS, FUNCTION, STATEMENT, VARIABLE
 _UNITTEST_FILE = re.compile(r"(.*/)?test[^/]*\.py")
 _UNITTEST_BASE = re.compile(r"TestCase|(Test|Tests|TestBase)$")
 _UNITTEST_METHOD = re.compile("test")
+_CONSTRUCTORS = {"__init__", "__new__"}
+_NOTABLE = ("test", "runTest", *_CONSTRUCTORS)
 _MAX_NESTING = 10
 
 
@@ -24,6 +27,15 @@ class Test(NamedTuple):
     generated: bool = False  # it stands for tests that are made at run time
 
 
+class _Traits(NamedTuple):
+    """What one class passes on to its heirs."""
+
+    members: dict[str, int]  # only those that bear on collection
+    collected: bool | None
+    skipped: str | None
+    is_unittest: bool
+
+
 class Collector:
     def __init__(self, index: Index, roots: Roots) -> None:
         self.index, self.roots = index, roots
@@ -33,6 +45,12 @@ class Collector:
             if facts.ignores and path.endswith("conftest.py")
         ]
         self._has_test_paths: dict[Settings, bool] = {}
+        self._traits: dict[tuple[int, Settings], _Traits] = {}
+        self._marked = {
+            offset + position
+            for facts, offset in zip(index.facts, index.offsets, strict=False)
+            for position in (*facts.skips, *facts.fixtures)
+        }
         self._entered: dict[str, bool] = {}
         self._uses_django = any(
             module.startswith("django.test")
@@ -106,34 +124,53 @@ class Collector:
 
     def _in_class(
         self, prefix: str, cls: int, settings: Settings, for_pytest: bool, skipped: str | None
-    ) -> Iterator[Test]:
-        index = self.index
+    ) -> list[Test]:
+        index, kinds = self.index, self.index.kinds
         lineage = index.lineage(cls)
         members: dict[str, int] = {}
-        collected = None
+        collected, is_unittest = None, False
         for ancestor in reversed(lineage):
-            facts, position = index.place(ancestor)
-            members |= index.members(ancestor)
-            collected = facts.collected.get(position, collected)
-            skipped = facts.skips.get(position, skipped)
-        is_unittest = any(map(_UNITTEST_BASE.search, index.foreign_bases(cls)))
+            own = self._own_traits(ancestor, settings)
+            members |= own.members
+            collected = collected if own.collected is None else own.collected
+            skipped, is_unittest = own.skipped or skipped, own.is_unittest or is_unittest
         is_named = collected or settings.classes.match(prefix.rpartition("::")[2])
-        is_plain = for_pytest and is_named and not {"__init__", "__new__"} & members.keys()
+        is_plain = for_pytest and is_named and not _CONSTRUCTORS & members.keys()
         if collected is False or not (is_unittest or is_plain):
-            return
-        written = 0
+            return []
+        found, nested = [], []
         is_test = _UNITTEST_METHOD.match if is_unittest else settings.functions.match
         for name, unit in members.items():
-            if index.kinds[unit] == CLASS:
+            if kinds[unit] == CLASS:
                 if not is_unittest and prefix.count("::") < _MAX_NESTING and unit not in lineage:
-                    yield from self._in_class(f"{prefix}::{name}", unit, settings, True, skipped)
-            elif is_test(name) and self._is_function(unit := index.unaliased(unit)):
-                written += 1
-                yield Test(f"{prefix}::{name}", unit, cls, skipped or self._skip(unit))
-        if not written and is_unittest and "runTest" in members:
-            yield Test(f"{prefix}::runTest", members["runTest"], cls, skipped)
-        elif not written and self._is_filled_later(cls):
-            yield Test(prefix, cls, cls, skipped, generated=True)
+                    nested += self._in_class(f"{prefix}::{name}", unit, settings, True, skipped)
+            elif not is_test(name):
+                continue
+            elif kinds[unit] == FUNCTION and unit not in self._marked:
+                found.append(Test(f"{prefix}::{name}", unit, cls, skipped))
+            elif self._is_function(unit := index.unaliased(unit)):
+                found.append(Test(f"{prefix}::{name}", unit, cls, skipped or self._skip(unit)))
+        if not found and is_unittest and "runTest" in members:
+            found.append(Test(f"{prefix}::runTest", members["runTest"], cls, skipped))
+        elif not found and self._is_filled_later(cls):
+            found.append(Test(prefix, cls, cls, skipped, generated=True))
+        return found + nested
+
+    def _own_traits(self, cls: int, settings: Settings) -> _Traits:
+        if (traits := self._traits.get((cls, settings))) is None:
+            index, is_test = self.index, settings.functions.match
+            facts, position = index.place(cls)
+            members = {
+                name: unit
+                for name, unit in index.members(cls).items()
+                if name.startswith(_NOTABLE) or index.kinds[unit] == CLASS or is_test(name)
+            }
+            is_unittest = any(map(_UNITTEST_BASE.search, index.foreign_bases(cls)))
+            traits = _Traits(
+                members, facts.collected.get(position), facts.skips.get(position), is_unittest
+            )
+            self._traits[cls, settings] = traits
+        return traits
 
     def _is_function(self, unit: int) -> bool:
         facts, position = self.index.place(unit)
@@ -153,19 +190,22 @@ class Collector:
     def _is_filled_later(self, cls: int) -> bool:
         """Whether a class without tests of its own gets them from a metaclass or the like."""
         index = self.index
-        if index.subclasses(cls):
-            return False
-        if any(
-            index.decorators(c) or "__init_subclass__" in index.members(c)
-            for c in index.lineage(cls)
-        ):
-            return True
-        users = index.rows(index.file_of[cls]).get(index.short_name(cls)).values()
-        return any(index.kinds[user] == STATEMENT for group in users for user in group)
+        is_built = any(
+            METACLASS in index.decorators(each) or "__init_subclass__" in index.members(each)
+            for each in index.lineage(cls)
+        )
+        if not (is_built or index.decorators(cls)):
+            users = index.rows(index.file_of[cls]).get(index.short_name(cls)).values()
+            if not any(index.kinds[user] == STATEMENT for group in users for user in group):
+                return False
+        return not index.subclasses(cls)
 
     def _makes_tests(self, file: int, written: list[Test]) -> bool:
         if not written:
-            return "load_tests" in self.index.facts[file].names or self.index.is_reflective(file)
+            facts = self.index.facts[file]
+            return "load_tests" in facts.names or (
+                len(facts.kinds) > 1 and self.index.is_reflective(file)
+            )
         if file not in self.index.catalogue.files("globals"):
             return False
         users = self.index.rows(file).get("globals").get(BARE, ())

@@ -214,14 +214,13 @@ class Index:
             self._lineages[cls] = [cls, *above[:_MAX_ANCESTORS]]
         return self._lineages[cls]
 
-    def foreign_bases(self, cls: int) -> Iterator[str]:
-        """Yield the names of the ancestors of *cls* that the project does not define."""
-        for ancestor in self.lineage(cls):
-            if len(names := self.base_names(ancestor)) > len(self.bases(ancestor)):
-                imports = self.facts[self.file_of[ancestor]].imports
-                for name in names:
-                    if name != "object" and self.base(ancestor, name) is None:
-                        yield imports.get(name, ("", ""))[1] or name
+    def foreign_bases(self, cls: int) -> list[str]:
+        """Return the names of the direct bases of *cls* that the project does not define."""
+        if len(names := self.base_names(cls)) == len(self.bases(cls)):
+            return []
+        imports = self.facts[self.file_of[cls]].imports
+        foreign = (name for name in names if name != "object" and self.base(cls, name) is None)
+        return [imports.get(name, ("", ""))[1] or name for name in foreign]
 
     def aliases(self, name: str) -> list[str]:
         """Return the other names under which *name* is imported, or imported again."""

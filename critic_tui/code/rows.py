@@ -5,6 +5,7 @@ A row is a term and then pairs of a label and positions, with a character for ea
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 # A term is a name that is mentioned, unless it starts with one of these.
 WORD, TITLE, BASE = " ", "^", "<"
@@ -27,7 +28,7 @@ class Rows:
     """The rows of one file, whose positions it gives as units by adding *offset*."""
 
     def __init__(self, text: str, offset: int) -> None:
-        self._rows = text.split("\n") if text else []
+        self._rows = _split(text)
         self._shift = offset - _FIRST
 
     def get(self, term: str) -> dict[str, list[int]]:
@@ -55,6 +56,11 @@ class Rows:
                 name, *fields = row.split("\t")
                 pairs = zip(fields[::2], fields[1::2], strict=True)
                 yield from ((label, name) for label, codes in pairs if code in codes)
+
+
+@lru_cache(maxsize=4096)  # snapshots of one project share most of their files
+def _split(text: str) -> list[str]:
+    return text.split("\n") if text else []
 
 
 def terms(text: str) -> Iterable[str]:

@@ -4,7 +4,7 @@ import ast
 import copy
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 
 from critic_tui.change.snapshot import Snapshot, Undecodable
@@ -73,16 +73,17 @@ class Source:
     def blocks_around(self, part: Part) -> tuple[Part, ...]:
         return self._blocks_by_line.get(part.start, ())
 
-    def pruned(self, is_kept: Callable[[str], bool]) -> ast.Module:
-        """Return the tree with only the bodies of the functions whose names are kept."""
+    def pruned(self, kept: Container[str]) -> ast.Module:
+        """Return the tree with only the *kept* definitions; of the others, just the names stay."""
 
         def prune(node: ast.stmt, prefix: str) -> ast.stmt:
             if isinstance(node, ast.ClassDef):
                 node = copy.copy(node)
                 node.body = [prune(inner, f"{prefix}{node.name}.") for inner in node.body]
-            elif isinstance(node, Function) and not is_kept(prefix + node.name):
-                node = copy.copy(node)
-                node.body = [ast.copy_location(ast.Pass(), node)]
+            elif isinstance(node, Function) and prefix + node.name not in kept:
+                target = ast.copy_location(ast.Name(node.name, ast.Store()), node)
+                value = ast.copy_location(ast.Constant(None), node)
+                node = ast.copy_location(ast.Assign([target], value), node)
             return node
 
         return ast.Module([prune(node, "") for node in self.tree.body], [])

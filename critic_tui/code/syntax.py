@@ -4,6 +4,7 @@ import ast
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 MAX_SOURCE_CHARACTERS = 2_000_000
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -24,6 +25,7 @@ def is_python(path: str) -> bool:
     return path.endswith(".py")
 
 
+@lru_cache(maxsize=4)  # a changed file is parsed for its edits, its facts and its outline
 def parse(text: str) -> ast.Module:
     """Return the tree of *text*. Syntax newer than this interpreter's is read as older syntax."""
     if len(text) > MAX_SOURCE_CHARACTERS:

@@ -4,7 +4,7 @@ import math
 import posixpath
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import NamedTuple
 
 from critic_tui.code.discovery import Test
@@ -26,9 +26,12 @@ USES, MAY_USE, NAMES, NEEDS = "uses", "may use", "names", "needs"
 HAS, HOLDS, RUNS, EXTENDED_BY = "has", "holds", "runs", "is extended by"
 
 _CONSTRUCTORS = {"__init__", "__new__", "__post_init__", "__call__", "__init_subclass__"}
-_SET_UP = re.compile(r"(async)?(set_?up|tear_?down)|pytestmark$|pytest_", re.IGNORECASE)
+_SET_UP = re.compile(
+    r"(async)?(set_?up|tear_?down)|pytestmark$|pytest_(generate|runtest)", re.IGNORECASE
+)
 _BUILT_IN_MEMBERS = frozenset(name for kind in (dict, list, str, set, bytes) for name in dir(kind))
 _MAX_FAMILY = 12
+_MAX_GUESSES = 5000  # a link to more users than this, for each unit of its weight, is noise
 
 
 class Link(NamedTuple):
@@ -149,18 +152,20 @@ class Graph:
             for hint, users in uses.on_hint.items():
                 if len(hint) > 2 and title.endswith(hint):
                     yield Link(max(0.6, 0.8 * share), MAY_USE, users)
-        sure, near, far = [], [], []
-        offsets, file_of = index.offsets, index.file_of
-        for user in uses.loose:
-            if offsets[file_of[user]] not in scopes:
-                far.append(user)
-            elif user in holders:
-                sure.append(user)
-            else:
-                near.append(user)
+        close = [
+            user
+            for module in scopes & uses.loose_by_module.keys()
+            for user in uses.loose_by_module[module]
+        ]
+        sure = [user for user in close if user in holders]
+        near = [user for user in close if user not in holders]
         yield Link(0.95, USES, sure)
         yield Link(0.4 + 0.45 * share, MAY_USE, near)
-        yield Link(0.7 * share, MAY_USE, far)
+        if (far := len(uses.loose) - len(close)) and far < _MAX_GUESSES * share:
+            others = (
+                users for module, users in uses.loose_by_module.items() if module not in scopes
+            )
+            yield Link(0.7 * share, MAY_USE, [*chain.from_iterable(others)])
 
     def _holders_of(self, cls: int) -> tuple[set[int], set[int]]:
         """Return the units that name *cls*, and the modules that do or that define it."""
@@ -205,7 +210,9 @@ class Graph:
             return Link(0.95, RUNS, [parent])
         if is_dunder(name) or not is_code:
             return Link(0.5, HAS, [parent])
-        if not is_named and (any(index.foreign_bases(parent)) or self._is_dispatched(name)):
+        if not is_named and (
+            any(map(index.foreign_bases, index.lineage(parent))) or self._is_dispatched(name)
+        ):
             return Link(0.5, HAS, [parent])
         return Link(0.1 if is_named else 0.4, HOLDS, [parent])
 

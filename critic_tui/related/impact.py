@@ -158,5 +158,8 @@ def _collector_paused() -> Iterator[None]:
     try:
         yield
     finally:
+        # Otherwise all that was made is searched at once, and again in each generation.
+        gc.freeze()
+        gc.unfreeze()
         if was_on:
             gc.enable()

@@ -18,7 +18,7 @@ from critic_tui.related.query import Queries, Query
 from critic_tui.related.walk import Walk
 
 TEST, SCOPE, FILE = range(3)  # what a signal is about
-_WALK_BUDGET, _SIDE_WALK_BUDGET = 700, 60  # units whose users are looked up
+_WALK_BUDGET, _SIDE_WALK_BUDGET = 450, 50  # units whose users are looked up
 _MAX_ORIGINS = 100  # whose words are looked for; links are followed from all
 _MAX_PLACES = 30
 # Where the words of each query are looked for. The other pairs earned no weight.

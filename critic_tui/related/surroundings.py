@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from critic_tui.change.paths import is_test_file
 from critic_tui.code.discovery import Test
 from critic_tui.code.mentions import (
     BARE,
@@ -133,5 +134,10 @@ class Neighbours:
             meant = index.resolve(file, name if receiver == BARE else f"{receiver}.{name}")
             if meant is not None or receiver == BARE:
                 return [meant]
-        namesakes = [each for each in index.defined_as.get(name, ()) if index.owner(each)]
+        members = (each for each in index.defined_as.get(name, ()) if index.owner(each))
+        namesakes = [
+            each
+            for each in members
+            if index.file_of[each] == file or not is_test_file(index.path(each))
+        ]
         return [*namesakes] if len(namesakes) <= _MAX_NAMESAKES and not hasattr(dict, name) else []

@@ -1,6 +1,7 @@
 """Every mention of one name in a project, sorted by how much is known of what it means."""
 
 from collections import defaultdict
+from functools import cached_property
 
 from critic_tui.code.index import Index
 from critic_tui.code.mentions import (
@@ -33,6 +34,13 @@ class Uses:
                 meant = index.resolve(file, f"{receiver}.{alias}".removeprefix("."))
                 if meant is not None:
                     self.resolved[meant] += users
+
+    @cached_property
+    def loose_by_module(self) -> dict[int, list[int]]:
+        grouped = defaultdict(list)
+        for user in self.loose:
+            grouped[self._index.module(user)].append(user)
+        return grouped
 
     def _add(self, file: int, receiver: str, name: str, users: list[int]) -> None:
         if receiver == BARE:

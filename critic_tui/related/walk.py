@@ -8,6 +8,7 @@ from critic_tui.related.graph import Graph
 
 _DECAY = 0.85
 _FAINTEST = 0.002
+_MAX_WORK = 50_000  # links followed; beyond this the change reaches nearly everything anyway
 
 
 class Walk:
@@ -24,6 +25,7 @@ class Walk:
             blank[unit] = weight
         self.strength, self.ways, self.mass, self.focus = blank, [*blank], [*blank], [*blank]
         self.via: dict[int, tuple[int, str]] = {}  # the next unit toward a seed, and the verb
+        self._seeds = seeds
         self._seed_of = {unit: unit for unit in seeds}  # for the visited units
         self.visited: list[int] = []  # the units whose users were looked up, in order
         self._spread(graph, budget + len(seeds))
@@ -46,7 +48,8 @@ class Walk:
         queue = [(-strength[unit], unit) for unit in self._seed_of]
         heapq.heapify(queue)
         done: set[int] = set()
-        while queue and len(done) < budget:
+        work = 0
+        while queue and len(done) < budget and (work < _MAX_WORK or len(done) < len(self._seeds)):
             unit = heapq.heappop(queue)[1]
             if unit in done:
                 continue
@@ -65,7 +68,7 @@ class Walk:
                     mass[unit] * weight / crowd,
                     focus[unit] * weight,
                 )
-                step = unit, verb
+                step, work = (unit, verb), work + len(users)
                 for user in users:
                     if user not in done:
                         ways[user] += way

@@ -8,41 +8,21 @@ from critic_tui.checks.proofs.fault import Fault
 from critic_tui.checks.proofs.meaning import Meaning, Resolver
 from critic_tui.checks.proofs.scene import Scene
 from critic_tui.checks.proofs.sites import Site
-from critic_tui.code.statements import CLASS, FUNCTION
-from critic_tui.code.syntax import Function, last_part, named
-
-_TRANSPARENT = {"staticmethod", "classmethod", "abstractmethod", "override", "final"}
+from critic_tui.code.statements import FUNCTION
+from critic_tui.code.syntax import Function, named
 
 
 def call_faults(scene: Scene) -> Iterator[Fault]:
     resolver, former = Resolver(scene), _former_definitions(scene)
-    index, names = scene.index, set[str]()
+    index, called = scene.index, {*former}
     for unit in former:
         owner = index.owner(unit)
         if owner is not None and index.short_name(unit) == "__init__":
-            names.update(map(index.short_name, [owner, *index.descendants(owner)]))
-        names.add(index.short_name(unit))
-    for site in scene.sites_naming(names) if names else ():
+            called.update([owner, *index.descendants(owner)])
+    for site in scene.sites_using(called) if called else ():
         yield from _check(scene, resolver, site, former)
     for site in scene.new_sites:
         yield from _check(scene, resolver, site, None)
-
-
-def callee(scene: Scene, resolver: Resolver, site: Site) -> Meaning | None:
-    """Return the function that a call runs. A decorator may put another in its place."""
-    assert isinstance(site.node, ast.Call)
-    found = resolver.meaning(site.scope, site.node.func)
-    if found and scene.index.kinds[found.unit] == CLASS:
-        constructor = resolver.constructor(found.unit)
-        found = (
-            constructor._replace(is_sure=constructor.is_sure and found.is_sure)
-            if constructor
-            else None
-        )
-    if not found or scene.index.kinds[found.unit] != FUNCTION:
-        return None
-    is_bare = {*map(last_part, scene.index.decorators(found.unit))} <= _TRANSPARENT
-    return found._replace(is_sure=found.is_sure and is_bare)
 
 
 def _former_definitions(scene: Scene) -> dict[int, Function]:
@@ -68,11 +48,9 @@ def _check(
     call, index = site.node, scene.index
     if not isinstance(call, ast.Call) or site.is_guarded:
         return
-    guess = resolver.guess(site.scope, call.func)
+    guess = resolver.guess_callee(site.scope, call)
     if guess is None and former is not None and isinstance(call.func, ast.Attribute):
         guess = _only_method(scene, site, call.func)
-    if guess is not None and index.kinds[guess] == CLASS:
-        guess = index.inherited(guess, "__init__")
     if (
         guess is None
         or index.kinds[guess] != FUNCTION
@@ -88,7 +66,7 @@ def _check(
         is_method and isinstance(call.func, ast.Attribute) and named(call.func.value)[:1].isupper()
     ):
         return
-    found = callee(scene, resolver, site) or Meaning(guess, False, is_method)
+    found = resolver.callee(site.scope, call) or Meaning(guess, False, is_method)
     if found.unit != guess or not (problem := _misfit(call, part.node, found.on_instance)):
         return
     was_wrong = former is not None and _misfit(call, former[guess], found.on_instance)

@@ -1,46 +1,42 @@
 """The tests that cannot get past a fault: they import it, or run into it on a straight path."""
 
 import ast
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from critic_tui.checks.proofs.calls import callee
 from critic_tui.checks.proofs.fault import Fault
+from critic_tui.checks.proofs.importers import spread
 from critic_tui.checks.proofs.meaning import Resolver
 from critic_tui.checks.proofs.scene import Scene
-from critic_tui.checks.proofs.sites import Scope, Site
+from critic_tui.checks.proofs.sites import Scope
 from critic_tui.code.discovery import Test
 from critic_tui.code.facts import may_skip
-from critic_tui.code.syntax import Function
+from critic_tui.code.statements import FUNCTION, inner_statements
+from critic_tui.code.syntax import Function, last_part
 from critic_tui.results import Outcome
 
-_MAX_DEPTH = 5
-_MAX_TESTS_FOLLOWED = 300
+_MAX_FILES = 60  # that are parsed in the search for callers
+_SURE_LINK = 0.9
 _HARMLESS_DECORATORS = ("parametrize", "staticmethod", "classmethod")
 
 
 def doomed_tests(scene: Scene, faults: list[Fault]) -> dict[str, Outcome]:
-    index, tests = scene.index, scene.project.tests
-    paths = _Paths(scene, faults)
-    broken = _spread(
-        scene,
-        {
-            index.files[path]: found
-            for path in sorted({f.path for f in faults})
-            if (found := paths.on_import(path))
-        },
-    )
+    index, paths = scene.index, _Paths(scene, faults)
+    on_import = {
+        index.files[path]: paths.on_import(path) for path in sorted({f.path for f in faults})
+    }
+    broken = spread(scene, {file: fault for file, fault in on_import.items() if fault})
+    raising = paths.raising_functions()
     failures = {}
-    for test in tests:
+    for test in scene.project.tests if broken or raising else ():
+        if test.skipped:
+            continue
         module = index.module(test.scope)
-        for unit in (module, *index.conftests(module)):
-            if (fault := broken.get(index.file_of[unit])) and not test.skipped:
-                failures[test.id] = _failure(fault, f"{index.path(unit)} cannot be imported")
-                break
-    for related in scene.impact.tests[:_MAX_TESTS_FOLLOWED]:
-        test = scene.project.by_id[related.id]
-        if test.id not in failures and not test.skipped and (fault := paths.in_test(test)):
-            failures[test.id] = _failure(fault, "it always reaches this line")
+        needed = (module, *index.conftests(module)) if broken else ()
+        if unloadable := [unit for unit in needed if index.file_of[unit] in broken]:
+            how = f"{index.path(unloadable[0])} cannot be imported"
+            failures[test.id] = _failure(broken[index.file_of[unloadable[0]]], how)
+        elif test.unit in raising and _runs_as_written(scene, test):
+            failures[test.id] = _failure(raising[test.unit], "the test always reaches this line")
     return failures
 
 
@@ -49,59 +45,66 @@ def _failure(fault: Fault, how: str) -> Outcome:
     return Outcome("fail", "proved", 100, explanation, fault.path, fault.line)
 
 
+def _runs_as_written(scene: Scene, test: Test) -> bool:
+    """Whether no mark or decorator could skip the test, patch it or expect it to fail."""
+    index = scene.index
+    scopes = [index.module(test.scope), *index.lineage(test.scope)]
+    marks = (mark for unit in (test.unit, *scopes) for mark in index.decorators(unit))
+    is_marked = any("pytestmark" in index.members(scope) for scope in scopes)
+    return not is_marked and all(mark.endswith(_HARMLESS_DECORATORS) for mark in marks)
+
+
 class _Paths:
     """Follow the code that runs whatever the data, to the first fault."""
 
     def __init__(self, scene: Scene, faults: list[Fault]) -> None:
-        self._scene, self._resolver = scene, Resolver(scene)
+        self._scene, self._resolver, self._faults = scene, Resolver(scene), faults
         self._at_node = {id(fault.node): fault for fault in faults if fault.node}
         self._in_file = {fault.path: fault for fault in faults if not fault.node}
-        self._in_function: dict[int, Fault | None] = {}
+        self._raising: dict[int, Fault] = {}
 
     def on_import(self, path: str) -> Fault | None:
-        if path in self._in_file:
-            return self._in_file[path]
-        for statement in self._scene.source(path).tree.body:
-            if may_skip(statement):
-                break
-            for node in _evaluated([statement]):
-                if fault := self._at_node.get(id(node)):
-                    return fault
-        return None
+        nodes = _evaluated(self._scene.source(path).tree.body)
+        at_nodes = (self._at_node.get(id(node)) for node in nodes)
+        return self._in_file.get(path) or next(filter(None, at_nodes), None)
 
-    def in_test(self, test: Test) -> Fault | None:
-        index = self._scene.index
-        marks = [*index.decorators(test.unit), *index.decorators(test.scope)]
-        if not all(mark.endswith(_HARMLESS_DECORATORS) for mark in marks):
+    def raising_functions(self) -> dict[int, Fault]:
+        """Return the functions that always reach a fault: those that hold one, then callers."""
+        index, files = self._scene.index, set[int]()
+        queue = [
+            unit
+            for path, name in dict.fromkeys((fault.path, fault.within) for fault in self._faults)
+            for unit in index.defined_as.get(last_part(name), ())
+            if (index.path(unit), index.names[unit]) == (path, name)
+        ]
+        for unit in queue:
+            if unit in self._raising or index.kinds[unit] != FUNCTION:
+                continue
+            if len(files) < _MAX_FILES:
+                files.add(index.file_of[unit])
+            if index.file_of[unit] in files and (fault := self._first_fault(unit)):
+                self._raising[unit] = fault
+                called = index.parent(unit) if index.short_name(unit) == "__init__" else unit
+                links = self._scene.impact.graph.links(called)
+                queue += [user for link in links if link.weight > _SURE_LINK for user in link.users]
+        return self._raising
+
+    def _first_fault(self, unit: int) -> Fault | None:
+        scene, index = self._scene, self._scene.index
+        part = scene.part(unit)
+        if not part or not _runs_when_called(part.node):
             return None
-        is_marked = any(
-            "pytestmark" in index.members(s) for s in (test.scope, index.module(test.scope))
-        )
-        return None if is_marked else self._in(test.unit, 0)
-
-    def _in(self, unit: int, depth: int) -> Fault | None:
-        scene = self._scene
-        if (
-            unit not in self._in_function
-            and depth < _MAX_DEPTH
-            and scene.impact.assessment.signals.walk.strength[unit]
-        ):
-            self._in_function[unit] = None
-            part = scene.part(unit)
-            if part and _runs_when_called(part.node):
-                self._in_function[unit] = self._first_fault(
-                    Scope(scene.source(scene.index.path(unit)), part), depth
-                )
-        return self._in_function.get(unit)
-
-    def _first_fault(self, scope: Scope, depth: int) -> Fault | None:
-        for node in _evaluated(getattr(scope.part.node, "body", [])):
+        scope = Scope(scene.source(index.path(unit)), part)
+        for node in _evaluated(inner_statements(part.node)):
             if fault := self._at_node.get(id(node)):
                 return fault
-            if isinstance(node, ast.Call) and self._resolver.guess(scope, node.func) is not None:
-                found = callee(self._scene, self._resolver, Site(scope, node))
-                if found and found.is_sure and (fault := self._in(found.unit, depth + 1)):
-                    return fault
+            if (
+                isinstance(node, ast.Call)
+                and self._resolver.guess_callee(scope, node) in self._raising
+            ):
+                found = self._resolver.callee(scope, node)
+                if found and found.is_sure and found.unit in self._raising:
+                    return self._raising[found.unit]
         return None
 
 
@@ -148,53 +151,3 @@ def _always_evaluated(node: ast.AST) -> list[ast.AST]:
         case ast.Lambda() | ast.Try() | ast.TryStar() | ast.AsyncFor() | ast.AsyncWith():
             return []
     return [*ast.iter_child_nodes(node)]
-
-
-def _spread(scene: Scene, broken: dict[int, Fault]) -> dict[int, Fault]:
-    """Add every file that surely imports a broken one."""
-    index = scene.index
-    stubbing = (file for file, receiver, _ in index.mentions("modules") if receiver == "sys")
-    if not broken or any(index.paths[file].endswith("conftest.py") for file in stubbing):
-        return broken
-    importers = defaultdict(list)
-    for file in range(len(index.paths)):
-        for loaded in _surely_loaded(scene, file):
-            importers[loaded].append(file)
-    for file in (queue := [*broken]):
-        fresh = [importer for importer in importers[file] if importer not in broken]
-        # A module that finished while this one was being imported stays usable afterwards.
-        survivors = _imported_during(scene, file) if fresh else set()
-        for importer in fresh:
-            if importer not in survivors and importer not in broken:
-                broken[importer] = broken[file]
-                queue.append(importer)
-    return broken
-
-
-def _surely_loaded(scene: Scene, file: int) -> Iterable[int]:
-    index = scene.index
-    path = index.paths[file]
-    loaded = index.modules.packages(path)[:1]
-    for entry in index.facts[file].loads:
-        module_name, _, name = entry.partition(":")
-        if (found := index.modules.find(path, module_name)) and index.modules.is_sure(path, found):
-            loaded.append(found)
-            submodule = index.modules.submodule(found, name) if name else None
-            if submodule and index.resolve(index.files[found], name) is None:
-                loaded.append(submodule)
-    return (index.files[each] for each in loaded)
-
-
-def _imported_during(scene: Scene, file: int) -> set[int]:
-    """Return the files whose import might start and end within that of *file*."""
-    index = scene.index
-    if index.facts[file].error:  # none of it runs
-        return set()
-    started = {file, *(index.files[path] for path in index.modules.packages(index.paths[file]))}
-    found: set[int] = set()
-    for each in (queue := [file]):
-        for module in index.imported_modules(each):
-            if (other := index.file_of[module]) not in found and other not in started:
-                found.add(other)
-                queue.append(other)
-    return found

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from critic_tui.checks.proofs.scene import Scene
 from critic_tui.checks.proofs.sites import Scope
 from critic_tui.code.statements import CLASS, FUNCTION, IMPORT, MODULE, import_bindings
-from critic_tui.code.syntax import Function, dotted, last_part, named
+from critic_tui.code.syntax import Function, dotted, is_dunder, last_part, named
 
 _HARMLESS_BASES = {"ABC", "Generic", "Protocol"}
 _DYNAMIC_MEMBERS = {"__getattr__", "__getattribute__", "__init_subclass__"}
+_TRANSPARENT = {"staticmethod", "classmethod", "abstractmethod", "override", "final"}
 _MAX_HOPS = 20
 
 
@@ -23,23 +24,27 @@ class Resolver:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._index = scene, scene.index
 
-    def guess(self, scope: Scope, node: ast.expr) -> int | None:
-        """Return the unit that *node* seems to mean, without parsing any other file."""
-        found = self._meaning(scope, node, verify=False)
-        return found.unit if found else None
-
     def meaning(self, scope: Scope, node: ast.expr) -> Meaning | None:
         return self._meaning(scope, node, verify=True)
 
-    def constructor(self, cls: int) -> Meaning | None:
-        unit = self._live_member(cls, "__init__")
-        if unit is None or self._scene.project.is_ghost(unit):
+    def guess_callee(self, scope: Scope, call: ast.Call) -> int | None:
+        """Return the function that *call* seems to run, without parsing any other file."""
+        found = self._meaning(scope, call.func, verify=False)
+        if found and self._index.kinds[found.unit] == CLASS:
+            return self._live_member(found.unit, "__init__")
+        return found.unit if found else None
+
+    def callee(self, scope: Scope, call: ast.Call) -> Meaning | None:
+        """Return the function that *call* runs. A decorator may put another in its place."""
+        index, found = self._index, self.meaning(scope, call.func)
+        if found and index.kinds[found.unit] == CLASS:
+            found = self._member(
+                found.unit, "__init__", found.is_sure and self._is_itself(found.unit), True
+            )
+        if not found or index.kinds[found.unit] != FUNCTION:
             return None
-        return Meaning(
-            unit,
-            self._is_itself(cls) and self._is_sure_member(cls, unit),
-            True,
-        )
+        is_bare = {*map(last_part, index.decorators(found.unit))} <= _TRANSPARENT
+        return found._replace(is_sure=found.is_sure and is_bare)
 
     def lacks(self, module: int, name: str, hops: int = 0) -> bool:
         """Whether a module of the project surely has no attribute or submodule *name*."""
@@ -177,7 +182,9 @@ class Resolver:
             is_sure = verify and self._is_closed(cls) and not hasattr(type, name)
         else:
             is_sure = verify and self._is_sure_member(cls, unit)
-        return Meaning(unit, is_sure and not self._scene.is_rebound(name), on_instance)
+        return Meaning(
+            unit, is_sure and (is_dunder(name) or not self._scene.is_rebound(name)), on_instance
+        )
 
     def _is_sure_member(self, cls: int, unit: int) -> bool:
         """Whether no base outside the project, and no other definition, could come first."""
@@ -190,9 +197,10 @@ class Resolver:
     def _is_plain(self, cls: int) -> bool:
         """Whether no decorator or metaclass of the project's choosing alters the class."""
         lineage = self._index.lineage(cls)
-        return (
-            not any(map(self._index.decorators, lineage))
-            and {*map(last_part, self._index.foreign_bases(cls))} <= _HARMLESS_BASES
+        return not any(map(self._index.decorators, lineage)) and all(
+            last_part(name) in _HARMLESS_BASES
+            for each in lineage
+            for name in self._index.foreign_bases(each)
         )
 
     def _is_closed(self, cls: int) -> bool:

@@ -11,18 +11,25 @@ from critic_tui.checks.proofs.scene import Scene
 from critic_tui.checks.proofs.sites import Site
 from critic_tui.code.modules import module_stem
 from critic_tui.code.statements import MODULE, import_bindings
-from critic_tui.code.syntax import is_dunder, last_part
+from critic_tui.code.syntax import is_dunder
 
 
 def missing_faults(scene: Scene) -> Iterator[Fault]:
     resolver = Resolver(scene)
-    deleted = [symbol for symbol in scene.impact.changed if symbol.after is None]
-    names = {last_part(symbol.name) for symbol in deleted if not is_dunder(last_part(symbol.name))}
+    project, index = scene.project, scene.index
+    deleted = {
+        unit
+        for symbol in scene.impact.changed
+        if not symbol.after
+        for unit in project.units_of(symbol)
+    }
     moved = (
-        file.old.path for file in scene.files if file.old.exists and file.old.path != file.new.path
+        f.old.path for f in scene.files if f.old.path != f.new.path and f.old.path in index.files
     )
-    names |= {module_stem(path).rpartition("/")[2] for path in moved}
-    old_sites = ((site, False) for site in scene.sites_naming(names)) if names else ()
+    deleted.update(unit for path in moved for unit in index.units(index.files[path]))
+    deleted = {u for u in deleted if project.is_ghost(u) and not is_dunder(index.short_name(u))}
+    names = {*map(index.short_name, deleted)}
+    old_sites = ((site, False) for site in scene.sites_using(deleted)) if deleted else ()
     for site, is_new in chain(old_sites, ((site, True) for site in scene.new_sites)):
         node = site.node
         if site.is_guarded or site.is_annotation:
@@ -93,6 +100,10 @@ def _in_attribute(
         if not namesakes or not all(is_ghost(each) and index.owner(each) for each in namesakes):
             return
         unit, is_sure = namesakes[0], False
+        file = index.files[site.source.path]
+        knows_class = index.rows(file).get(index.short_name(index.parent(unit)))
+        if not (knows_class or file == index.file_of[unit] or "_" in node.attr.strip("_")):
+            return  # a plain word may as well be an attribute of some library's
     if is_sure or not (scene.is_rebound(node.attr) or hasattr(dict, node.attr)):
         yield _removed(scene, site, unit, is_sure)
 

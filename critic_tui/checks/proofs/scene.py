@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,12 +11,14 @@ from critic_tui.change.paths import is_in_test_suite
 from critic_tui.checks.proofs.fault import Fault
 from critic_tui.checks.proofs.sites import Site, sites
 from critic_tui.code.source import Source
-from critic_tui.code.statements import IMPORT, Part
+from critic_tui.code.statements import IMPORT, MODULE, Part
 from critic_tui.code.syntax import dotted, is_python
 from critic_tui.related.changed import ChangedFile
 from critic_tui.related.impact import Impact
 
-_MAX_FILES = 150  # that are parsed on account of one name
+_MAX_FILES = 200  # that are read for one question
+_LIKELY = 0.35
+_REACH = 160  # characters around a name in which to look for what sets it
 
 
 class Scene:
@@ -63,24 +65,32 @@ class Scene:
             found += [site for site in new if _outline(site) not in known and not file.old.error]
         return found
 
-    def sites_naming(self, names: Iterable[str]) -> Iterator[Site]:
-        """Yield the sites of every part that mentions or imports one of *names*."""
-        index, wanted = self.index, {*names}
-        wanted |= {alias for name in wanted for alias in index.aliases(name)}
-        files = {file for name in wanted for file in index.catalogue.files(name)}
+    def sites_using(self, units: set[int]) -> Iterator[Site]:
+        """Yield the sites of the parts that may use or import one of *units*."""
+        index = self.index
+        names = {index.short_name(unit) for unit in units}
+        names |= {alias for name in names for alias in index.aliases(name)}
+        links = (link for unit in units for link in self.impact.graph.links(unit))
+        files = {
+            index.file_of[user] for link in links if link.weight > _LIKELY for user in link.users
+        }
+        modules = {unit for unit in units if index.kinds[unit] == MODULE}
         for file, facts in enumerate(index.facts):
-            modules = [*facts.stars, *facts.loads, *(m for m, _ in facts.imports.values())]
-            if not wanted.isdisjoint([*facts.imports, *re.split("[.:]", ".".join(modules))]):
+            imported = (
+                index.imported(file, *facts.imports[n]) for n in names & facts.imports.keys()
+            )
+            if not units.isdisjoint(imported) or (
+                modules and modules & index.imported_modules(file)
+            ):
                 files.add(file)
-        paths = [
-            index.paths[file] for file in sorted(files) if index.paths[file] in self.head.files
-        ]
-        paths = sorted(paths, key=is_in_test_suite)[: _MAX_FILES * 2]
+        paths = [path for file in sorted(files) if (path := index.paths[file]) in self.head.files]
+        paths = sorted(paths, key=is_in_test_suite)[:_MAX_FILES]
         self.head.preload(paths)
-        pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(wanted)))})\b")
+        pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(names)))})\b")
         for source in map(self.source, paths):
-            parts = (p for p in source.parts if pattern.search(source.own_text(p)))
-            yield from sites(source, parts)
+            yield from sites(
+                source, (p for p in source.parts if pattern.search(source.own_text(p)))
+            )
 
     def is_rebound(self, name: str) -> bool:
         """Whether anything might set an attribute of this name, as a mock or a patch does."""
@@ -94,9 +104,13 @@ class Scene:
                 rf"\.{word}\b(?:\s*,[\w., ]*|\s*:[^=\n]+)?\s*=(?!=)"
                 rf"|(?:setattr|patch[\w.]*|setitem|__slots__\s*=\s*|__dict__)\s*[(\[][^)]{{0,300}}\b{word}\b"
             )
-            self._rebound[name] = len(files) > _MAX_FILES or any(
-                pattern.search(self.head.read(path).decode(errors="replace")) for path in paths
+            texts = (self.head.read(path).decode(errors="replace") for path in paths)
+            near = (
+                text[max(0, at.start() - _REACH) : at.end() + _REACH]
+                for text in texts
+                for at in re.finditer(word, text)
             )
+            self._rebound[name] = len(files) > _MAX_FILES or any(map(pattern.search, near))
         return self._rebound[name]
 
     def excused(self, fault: Fault) -> Fault:

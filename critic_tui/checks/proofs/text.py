@@ -50,4 +50,4 @@ def syntax_faults(scene: Scene) -> Iterator[Fault]:
 
 
 def _error(source: Source, changed: set[str]) -> Unparsable | None:
-    return source.error or compile_error(source.pruned(changed.__contains__))
+    return source.error or compile_error(source.pruned(changed))

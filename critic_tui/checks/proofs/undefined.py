@@ -8,7 +8,7 @@ from critic_tui.checks.proofs.fault import Fault
 from critic_tui.checks.proofs.scene import Scene
 from critic_tui.checks.proofs.sites import Site, sites
 from critic_tui.code.source import Source
-from critic_tui.code.statements import NAMELESS
+from critic_tui.code.statements import FUNCTION
 from critic_tui.related.changed import ChangedFile
 
 # Built into interpreters that may be newer than ours.
@@ -27,7 +27,8 @@ def undefined_faults(scene: Scene) -> Iterator[Fault]:
 def _in_file(scene: Scene, file: ChangedFile) -> Iterator[Fault]:
     kept = scene.changed_names(file)
     gone = {name for name in kept if file.old.bindings(name) and not file.new.bindings(name)}
-    if gone or NAMELESS in kept or file.old.rebound - file.new.rebound:
+    # A name that goes, or moves, can be missed anywhere in the file.
+    if gone or any(s.kind != FUNCTION for s in file.symbols) or file.old.rebound - file.new.rebound:
         kept = {*file.new.groups}
     if not (found := _undefined(file.new, kept)):
         return
@@ -70,7 +71,7 @@ def _undefined(source: Source, kept: set[str]) -> dict[Place, str]:
 
     generic = re.findall(r"\w+", " ".join(_TYPE_PARAMETERS.findall(source.text)))
     try:
-        tree = source.pruned(kept.__contains__)
+        tree = source.pruned(kept)
         report = checker.Checker(tree, source.path, [*_NEWER_BUILT_INS, *generic]).messages
     except Exception:  # too deep for it, or syntax that it does not know: nothing is proved
         return {}
