@@ -1,114 +1,70 @@
-"""Time the whole `critic check --no-model` process against yardsticks, in one run.
+"""Times `critic check --no-model`, the whole process, beside what it must beat.
 
-    python benchmarks/ranking_speed.py LARGE FILE SMALL FILE [--python PYTHON]
+    python -m benchmarks.ranking_speed [--small click==8.1.8] [--large django==5.2]
 
-LARGE and SMALL are unpacked projects, such as the source distributions of Django and click, and
-each FILE is a module of theirs to edit. PYTHON has pytest and the dependencies of SMALL.
+Each round edits another function, chosen at random, so that no cache has seen the file.
 """
 
 import argparse
-import ast
-import itertools
-import os
 import shutil
-import subprocess
+import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
-from statistics import median
-from typing import NamedTuple
 
-PARSE_ALL = """
-import ast, pathlib
-for path in pathlib.Path().rglob("*.py"):
-    try:
-        ast.parse(path.read_bytes())
-    except SyntaxError:
-        pass
-"""
-CRITIC = [str(Path(sys.executable).with_name("critic")), "check", "--no-model", "--format", "json"]
-_edits = itertools.count()
+from benchmarks.harness import CRITIC, Bench, Timing, edit_a_function
+from benchmarks.speed import PARSE_ALL
+
+CHECK = (CRITIC, "check", "--no-model", "--format", "json")
+COLLECT = (sys.executable, "-m", "pytest", "--collect-only", "-q", "--disable-plugin-autoload")
 
 
-class Cost(NamedTuple):
-    wall: float
-    cpu: float  # of the process and all that it starts
-    megabytes: float  # of the largest of them
+def after_an_edit(bench: Bench, repo: Path, seed: int) -> Timing:
+    bench.git(repo, "checkout", "--", ".")
+    edit_a_function(repo, seed)
+    return bench.time(repo, *CHECK)
 
 
-def run(command: list[str], folder: Path, **variables: str) -> Cost:
-    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
-    started = time.perf_counter()
-    process = subprocess.Popen(
-        command, cwd=folder, env=environment | variables, stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{command[0]} failed in {folder}")
-    return Cost(
-        time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
-    )
-
-
-def committed_copy(project: Path, target: Path) -> Path:
-    shutil.copytree(project, target, ignore=shutil.ignore_patterns(".git", "__pycache__"))
-    identity = ["-c", "user.name=benchmark", "-c", "user.email=benchmark@example.invalid"]
-    for command in (["init"], ["add", "--all"], [*identity, "commit", "-m", "Start"]):
-        subprocess.run(["git", *command], cwd=target, check=True, capture_output=True)
-    return target
-
-
-def edit(path: Path, original: str) -> None:
-    """Put a new statement into the longest function, so that no cache has seen the file."""
-    functions = (n for n in ast.walk(ast.parse(original)) if isinstance(n, ast.FunctionDef))
-    last = max(functions, key=lambda node: node.end_lineno - node.lineno).body[-1]
-    lines = original.split("\n")
-    lines.insert(last.lineno - 1, " " * last.col_offset + f"_ = {next(_edits)}")
-    path.write_text("\n".join(lines))
-
-
-def show(title: str, costs: list[Cost], yardsticks: list[Cost]) -> None:
-    pairs = [*zip(costs, yardsticks, strict=True)]
+def show(title: str, pairs: list[tuple[Timing, Timing]]) -> None:
+    ratios = [ours.seconds / theirs.seconds for ours, theirs in pairs]
+    ours, theirs = (statistics.median(t.seconds for t in side) for side in zip(*pairs, strict=True))
     print(
-        f"{title:22} {median(cost.wall for cost in costs):5.2f} s",
-        f"against {median(cost.wall for cost in yardsticks):5.2f} s:",
-        f"{median(ours.wall / other.wall for ours, other in pairs):.2f}x wall,",
-        f"{median(ours.cpu / other.cpu for ours, other in pairs):.2f}x CPU,",
-        f"{max(cost.megabytes for cost in costs):.0f} MB",
+        f"| {title} | {ours:.2f} s | {theirs:.2f} s | {statistics.median(ratios):.2f}x",
+        f"| {max(ratios):.2f}x | {max(pair[0].megabytes for pair in pairs):.0f} MB |",
     )
+
+
+def time_large(bench: Bench, requirement: str) -> None:
+    repo, cold, warm = bench.project(requirement), [], []
+    for number in range(bench.repeats):
+        parsing = bench.time(repo, sys.executable, "-c", PARSE_ALL)
+        shutil.rmtree(Path(bench.env["HOME"], ".cache", "critic"), ignore_errors=True)
+        cold.append((after_an_edit(bench, repo, -number - 1), parsing))
+        warm += [(after_an_edit(bench, repo, 4 * number + n), parsing) for n in range(4)]
+    show(f"{requirement}, empty cache, to `ast.parse`", cold)
+    show(f"{requirement}, after an edit, to `ast.parse`", warm)
+
+
+def time_small(bench: Bench, requirement: str) -> None:
+    repo, pairs = bench.project(requirement), []
+    env = bench.env | {"PYTHONPATH": str(repo / "src")}
+    for seed in range(5 * bench.repeats + 1):
+        ours = after_an_edit(bench, repo, seed)
+        pairs.append((ours, bench.time(repo, *COLLECT, env=env, ok="02")))
+    show(f"{requirement}, after an edit, to `pytest --collect-only`", pairs[1:])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    for name in ("large", "large_file", "small", "small_file"):
-        parser.add_argument(name, type=Path)
-    parser.add_argument("--python", default=sys.executable)
-    parser.add_argument("--rounds", type=int, default=3)
-    arguments = parser.parse_args()
+    parser.add_argument("--small", default="click==8.1.8")
+    parser.add_argument("--large", default="django==5.2")
+    parser.add_argument("--repeats", type=int, default=3)
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        large = committed_copy(arguments.large, Path(scratch, "large"))
-        original, rows = (large / arguments.large_file).read_text(), []
-        for number in range(arguments.rounds):
-            row = [run([sys.executable, "-W", "ignore", "-c", PARSE_ALL], large)]
-            for _ in ("empty cache", "warm cache"):
-                edit(large / arguments.large_file, original)
-                row.append(run(CRITIC, large, XDG_CACHE_HOME=f"{scratch}/cache{number}"))
-            rows.append(row)
-        parsing, cold, warm = map(list, zip(*rows, strict=True))
-        show("large, empty cache", cold, parsing)
-        show("large, after an edit", warm, parsing)
-
-        small = committed_copy(arguments.small, Path(scratch, "small"))
-        original, rows = (small / arguments.small_file).read_text(), []
-        collect = [arguments.python, "-m", "pytest", "--collect-only", "-q"]
-        for _ in range(5 * arguments.rounds + 1):
-            edit(small / arguments.small_file, original)
-            row = [run(CRITIC, small, XDG_CACHE_HOME=f"{scratch}/cache") for _ in range(2)]
-            rows.append([*row, run(collect, small, PYTHONPATH=f"{small}/src")])
-        edited, again, collecting = map(list, zip(*rows[1:], strict=True))
-        show("small, after an edit", edited, collecting)
-        show("small, unchanged", again, collecting)
+        bench = Bench(Path(scratch), options.repeats)
+        bench.time(bench.scratch, CRITIC, "--help")
+        time_small(bench, options.small)
+        time_large(bench, options.large)
 
 
 if __name__ == "__main__":

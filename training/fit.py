@@ -11,9 +11,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from critic_tui.related.model import WEIGHTS_FILE, Model, Neuron
 from sklearn.linear_model import LogisticRegression
 
+from critic_tui.related.model import WEIGHTS_FILE, Model, Neuron
 from critic_tui.related.ranking import STYLE, Leaders, find_leaders, find_priors, order
 from training.cases import UNDONE_FIX, load_cases
 from training.examples import Example, load_examples
@@ -22,16 +22,7 @@ from training.measures import report
 
 _FOLDS = 4
 _HEAD, _TAIL = 400, 200  # tests of each change from which the first weights are learnt
-_CALIBRATED_BY = (
-    "spread",
-    "suite",
-    "reach",
-    "reach_share",
-    "top_strength",
-    "symbols",
-    "deleted",
-    "edited_share",
-)
+_CALIBRATED_BY = ("suite", "reach", "symbols", "deleted")
 
 
 def fit(examples: list[Example], sampled: dict[str, Listing]) -> Model:
@@ -115,7 +106,7 @@ def _fit_calibration(
                 if example.known[test]:
                     rows.append([score - ordered[0][1], *context])
                     fails.append(example.fails[test])
-    fitted = LogisticRegression(C=0.05, max_iter=500).fit(rows, fails)
+    fitted = LogisticRegression(C=0.02, max_iter=500).fit(rows, fails)
     return _named(["gap", *_CALIBRATED_BY, "bias"], np.r_[fitted.coef_[0], fitted.intercept_])
 
 

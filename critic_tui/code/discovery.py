@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from critic_tui.code.facts import METACLASS
+from critic_tui.code.facts import METACLASS, REFLECTION
 from critic_tui.code.index import Index
 from critic_tui.code.mentions import BARE
 from critic_tui.code.settings import Roots, Settings, tree_pattern
@@ -201,11 +201,9 @@ class Collector:
         return not index.subclasses(cls)
 
     def _makes_tests(self, file: int, written: list[Test]) -> bool:
-        if not written:
-            facts = self.index.facts[file]
-            return "load_tests" in facts.names or (
-                len(facts.kinds) > 1 and self.index.is_reflective(file)
-            )
+        if not written and len((facts := self.index.facts[file]).kinds) > 1:
+            uses = (self.index.rows(file).get(name) for name in REFLECTION)
+            return "load_tests" in facts.names or any(BARE in receivers for receivers in uses)
         if file not in self.index.catalogue.files("globals"):
             return False
         users = self.index.rows(file).get("globals").get(BARE, ())

@@ -9,8 +9,7 @@ from functools import cached_property
 from itertools import accumulate, chain, repeat
 
 from critic_tui.code.catalogue import Catalogue
-from critic_tui.code.facts import REFLECTION, Facts
-from critic_tui.code.mentions import BARE
+from critic_tui.code.facts import Facts
 from critic_tui.code.modules import Modules, module_stem
 from critic_tui.code.rows import BASE, Rows
 from critic_tui.code.statements import BLOCK, CLASS, MODULE, STATEMENT, VARIABLE
@@ -93,10 +92,6 @@ class Index:
         for file in self.catalogue.files(name):
             for receiver, users in self.rows(file).get(name).items():
                 yield file, receiver, users
-
-    def is_reflective(self, file: int) -> bool:
-        """Whether *file* may bind names that its text does not show."""
-        return any(BARE in self.rows(file).get(name) for name in REFLECTION)
 
     def decorators(self, unit: int) -> list[str]:
         facts, position = self.place(unit)

@@ -29,10 +29,6 @@ _DEFAULTS = {
 }
 
 
-def is_settings_file(path: str) -> bool:
-    return posixpath.basename(path) in _SOURCES
-
-
 class Settings:
     """The options of one root. Without any, the tests may as well be run by unittest."""
 

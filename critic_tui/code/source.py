@@ -12,6 +12,7 @@ from critic_tui.code.statements import BLOCK, NAMELESS, STATEMENT, Part, import_
 from critic_tui.code.syntax import Function, Unparsable, is_python, parse
 
 _MAX_BLOCKS = 6
+_REFLECTION = re.compile(r"\b(?:globals\(\)|exec\(|(?:vars|locals)\(\)(?:\[|\.update))")
 _GLOBAL = re.compile(r"\bglobal +([\w, ]+)")
 
 
@@ -66,6 +67,11 @@ class Source:
                 header = [*getattr(part.node, "items", ()), getattr(part.node, "test", ast.Pass())]
                 names.update(name for node in header for name in bound_names(ast.walk(node)))
         return names
+
+    @cached_property
+    def is_reflective(self) -> bool:
+        """Whether the file may bind names that its text does not show."""
+        return bool(_REFLECTION.search(self.text))
 
     def own_text(self, part: Part) -> str:
         return "\n".join(self.lines[part.start - 1 : part.header_end])

@@ -56,6 +56,10 @@ class ChangedFile:
     def symbols(self) -> list[ChangedSymbol]:
         return [*self._find_symbols()]
 
+    @property
+    def changed_names(self) -> set[str]:
+        return {symbol.name for symbol in self.symbols}
+
     @cached_property
     def _edited_lines(self) -> tuple[set[int], set[int]]:
         hunks = self.file.hunks

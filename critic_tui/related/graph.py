@@ -211,13 +211,15 @@ class Graph:
         if is_dunder(name) or not is_code:
             return Link(0.5, HAS, [parent])
         if not is_named and (
-            any(map(index.foreign_bases, index.lineage(parent))) or self._is_dispatched(name)
+            any(map(index.foreign_bases, index.lineage(parent))) or self._is_dispatched(unit, name)
         ):
             return Link(0.5, HAS, [parent])
         return Link(0.1 if is_named else 0.4, HOLDS, [parent])
 
-    def _is_dispatched(self, name: str) -> bool:
-        """Whether a string holds the start of *name*, as with `getattr(self, "visit_" + kind)`."""
+    def _is_dispatched(self, unit: int, name: str) -> bool:
+        """Whether *name* looks built at run time, as by `getattr(self, "visit_" + kind)`."""
+        if name.isupper() or self.subjects(unit):
+            return True
         starts = (name[: match.end()] for match in re.finditer(r"(?<=\w)_", name))
         return any(self.uses(start).quoted or self.uses(f"{start}s").quoted for start in starts)
 

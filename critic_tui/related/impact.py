@@ -87,23 +87,34 @@ class Impact:
 
     @cached_property
     def assessment(self) -> Assessment:
-        return Assessment(self._change, self.files, self.project, self.graph, self._origins)
+        # No test can depend on new code unless something leads to it.
+        origins = [
+            origin._replace(seeds={})
+            if _is_new(origin) and not self._reach.is_tested(origin)
+            else origin
+            for origin in self._origins
+        ]
+        return Assessment(self._change, self.files, self.project, self.graph, origins)
 
     @cached_property
     def _origins(self) -> list[Origin]:
         return find_origins(self.project, self.graph, self.changed, self._others)
 
     @cached_property
+    def _reach(self) -> Reach:
+        return Reach(self.graph)
+
+    @cached_property
     def _origin_bits(self) -> dict[int, int]:
         visited = self.assessment.signals.walk.visited
-        return Reach(self.graph).origins_by_unit(self._origins, visited)
+        return self._reach.origins_by_unit(self._origins, visited)
 
     @cached_property
     def _listed(self) -> dict[str, RelatedTest]:
         return {test.id: test for test in self.tests}
 
     def _untested(self) -> list[str]:
-        reach, recorded = Reach(self.graph), self.assessment.recorded.in_symbols
+        reach, recorded = self._reach, self.assessment.recorded.in_symbols
         return [
             origin.id
             for origin in self._origins
@@ -142,6 +153,10 @@ def _is_named(test: Test, name: str) -> bool:
     if test.id == name or test.id.startswith((f"{name}::", f"{name}/")):
         return True
     return test.generated and name.startswith(f"{test.id}::")
+
+
+def _is_new(origin: Origin) -> bool:
+    return origin.symbol is not None and origin.symbol.before is None
 
 
 def _needs_test(origin: Origin) -> bool:

@@ -51,11 +51,7 @@ class Model(NamedTuple):
 
 @cache
 def shipped_model() -> Model:
-    return model_from(json.loads(WEIGHTS_FILE.read_bytes()))
-
-
-def model_from(data: Mapping[str, object]) -> Model:
-    model = Model(**data)  # type: ignore[arg-type]
+    model = Model(**json.loads(WEIGHTS_FILE.read_bytes()))
     return model._replace(neurons=[Neuron(*neuron) for neuron in model.neurons])
 
 

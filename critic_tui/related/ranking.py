@@ -15,9 +15,9 @@ NO_ORIGIN = -1
 _LEADERS = 200  # that the network looks at
 _SPREAD_PICKS = 40
 _FREE_PICKS = 10  # after these, two picks in three go to a changed symbol that has none yet
-_CROWDING = {"file": 0.1, "class": 0.2, "origin": 0.3, "body": 0.6}
+_CROWDING = {"file": 0.25, "class": 0.3, "origin": 0.4, "body": 1.0}
 _SKIPPED = -9.0
-_SURE_LINK, _NEAR_THE_TOP, _SHARE_OF_TOP = 0.1, 4.0, 0.3
+_SURE_LINK, _NEAR_THE_TOP, _SHARE_OF_TOP = 0.1, 4.0, 0.2
 _FAINT_SHARE, _FAINT_COUNT = 0.47, 1000  # how far down the list a faint link keeps a test
 
 

@@ -260,6 +260,10 @@ INNOCENT = {
         {"test_lib.py": "from lib import f\ndef test_f(f):\n    f(1)\n"},
         {"lib.py": "def f(a, b): ...\n"},
     ),
+    "keyword like a positional": (
+        {"test_lib.py": USE.replace("(1)", "(a=1)")},
+        {"lib.py": "def f(a=0, /, **more): ...\n"},
+    ),
     "unpacked": (
         {"test_lib.py": USE.replace("(1)", "(*[1, 2])")},
         {"lib.py": "def f(a, b): ...\n"},
@@ -302,6 +306,19 @@ def test_what_may_work_is_not_red(repo, before, after):
     repo.write(after)
     repo.git("add", "--all")
     assert red(repo) == []
+    assert proofs_of(repo).failures == {}
+
+
+def test_a_handler_for_other_errors_excuses_nothing(repo):
+    repo.commit({"lib.py": "def f(a):\n    try:\n        return a\n    except TypeError: ...\n"})
+    repo.replace("lib.py", "return a", "return b")
+    assert red(repo) == [("undefined-name", "lib.py:3")]
+
+
+def test_an_undefined_annotation_is_red_but_proves_nothing(repo):
+    repo.commit({"lib.py": F, "test_lib.py": USE})
+    repo.replace("lib.py", "f(a)", "f(a: Missing)")
+    assert red(repo) == [("undefined-name", "lib.py:1")]
     assert proofs_of(repo).failures == {}
 
 

@@ -149,3 +149,12 @@ def test_untested_lists_code_and_files_that_no_test_reaches(repo):
         "pkg/core.py::audit",
         "web/app.js",
     ]
+
+
+def test_new_code_that_nothing_uses_selects_no_test(repo):
+    repo.commit(
+        OTHERS | {"tests/test_it.py": "from pkg import other\ndef test_it():\n    other.rate()"}
+    )
+    repo.replace("pkg/other.py", "def rate", "def rate_of_change(): ...\ndef rate")
+    impact = Impact(repo.change())
+    assert (impact.tests, impact.untested) == ([], ["pkg/other.py::rate_of_change"])

@@ -23,7 +23,7 @@ def prove(change: Change, impact: Impact) -> Proofs:
     if not impact.changed:
         return Proofs([fault.finding() for fault in faults])
     scene = Scene(change, impact)
-    conflicted = {fault.path for fault in faults}
+    conflicted = {fault.path for fault in faults if fault.is_certain}
     for find in (syntax_faults, undefined_faults, missing_faults, call_faults):
         faults += [fault for fault in find(scene) if fault.path not in conflicted]
     faults = [scene.excused(fault) for fault in faults]

@@ -46,25 +46,21 @@ def _check(
 ) -> Iterator[Fault]:
     """Check a new call or, given the *former* definitions, an old call of one of them."""
     call, index = site.node, scene.index
-    if not isinstance(call, ast.Call) or site.is_guarded:
+    if not isinstance(call, ast.Call) or site.tolerates("TypeError"):
         return
     guess = resolver.guess_callee(site.scope, call)
     if guess is None and former is not None and isinstance(call.func, ast.Attribute):
         guess = _only_method(scene, site, call.func)
-    if (
-        guess is None
-        or index.kinds[guess] != FUNCTION
-        or (former is not None and guess not in former)
-    ):
+    if guess is None or (former is not None and guess not in former):
         return
-    part = scene.part(guess)
+    part = scene.part(guess) if index.kinds[guess] == FUNCTION else None
     if not part or not isinstance(part.node, Function):
         return
-    # Making sure is slow, so it is left for calls that would not fit one way or the other.
+    # Making sure is slow, so it is left for calls that seem not to fit.
     is_method = index.owner(guess) is not None
-    if not _misfit(call, part.node, is_method) and not (
-        is_method and isinstance(call.func, ast.Attribute) and named(call.func.value)[:1].isupper()
-    ):
+    seeming = resolver.meaning(site.scope, call.func, verify=False)
+    is_unbound = seeming and seeming.unit == guess and not seeming.on_instance
+    if not _misfit(call, part.node, is_method and not is_unbound):
         return
     found = resolver.callee(site.scope, call) or Meaning(guess, False, is_method)
     if found.unit != guess or not (problem := _misfit(call, part.node, found.on_instance)):
@@ -97,8 +93,11 @@ def _misfit(call: ast.Call, function: Function, on_instance: bool) -> str | None
     decorators = {*map(named, function.decorator_list)}
     is_bound = "classmethod" in decorators or (on_instance and "staticmethod" not in decorators)
     positional = [None] * (is_bound + sum(not isinstance(a, ast.Starred) for a in call.args))
-    keywords = {keyword.arg: None for keyword in call.keywords if keyword.arg}
-    is_open = len(positional) - is_bound + len(keywords) < len(call.args) + len(call.keywords)
+    names = [keyword.arg for keyword in call.keywords if keyword.arg]
+    is_open = len(positional) - is_bound + len(names) < len(call.args) + len(call.keywords)
+    # `bind` wrongly refuses a keyword that shares its name with a positional-only parameter.
+    free = {each.arg for each in function.args.posonlyargs if function.args.kwarg}
+    keywords = {name: None for name in names if name not in free}
     try:
         signature = Signature(_shape(function))
         (signature.bind_partial if is_open else signature.bind)(*positional, **keywords)
@@ -110,23 +109,21 @@ def _misfit(call: ast.Call, function: Function, on_instance: bool) -> str | None
 
 
 def _shape(function: Function) -> list[Parameter]:
-    arguments = function.args
-    ordered = [*arguments.posonlyargs, *arguments.args]
-    defaults = [*[None] * (len(ordered) - len(arguments.defaults)), *arguments.defaults]
-    kinds = [Parameter.POSITIONAL_ONLY] * len(arguments.posonlyargs) + [
-        Parameter.POSITIONAL_OR_KEYWORD
-    ] * len(arguments.args)
-    rows = [
-        *zip(ordered, kinds, defaults, strict=True),
-        (arguments.vararg, Parameter.VAR_POSITIONAL, None),
-        *(
-            (each, Parameter.KEYWORD_ONLY, default)
-            for each, default in zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True)
-        ),
-        (arguments.kwarg, Parameter.VAR_KEYWORD, None),
-    ]
+    args = function.args
+    ordered = [*args.posonlyargs, *args.args]
+    with_default = {*ordered[len(ordered) - len(args.defaults) :]}
+    with_default.update(
+        each for each, d in zip(args.kwonlyargs, args.kw_defaults, strict=True) if d
+    )
+    groups = {
+        Parameter.POSITIONAL_ONLY: args.posonlyargs,
+        Parameter.POSITIONAL_OR_KEYWORD: args.args,
+        Parameter.VAR_POSITIONAL: [args.vararg] if args.vararg else [],
+        Parameter.KEYWORD_ONLY: args.kwonlyargs,
+        Parameter.VAR_KEYWORD: [args.kwarg] if args.kwarg else [],
+    }
     return [
-        Parameter(each.arg, kind, default=None if default else Parameter.empty)
-        for each, kind, default in rows
-        if each
+        Parameter(each.arg, kind, default=None if each in with_default else Parameter.empty)
+        for kind, group in groups.items()
+        for each in group
     ]

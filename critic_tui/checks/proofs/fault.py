@@ -12,7 +12,7 @@ class Fault:
     line: int
     title: str
     evidence: str
-    is_certain: bool  # running this code raises, so the check is red
+    is_certain: bool  # it is wrong beyond doubt, so the check is red
     within: str = ""  # the name of the enclosing definition
     node: object = None  # the expression or import that raises; None if the whole file does
 

@@ -3,15 +3,15 @@
 import ast
 from typing import NamedTuple
 
+from critic_tui.checks.proofs.bindings import Bindings
 from critic_tui.checks.proofs.scene import Scene
 from critic_tui.checks.proofs.sites import Scope
-from critic_tui.code.statements import CLASS, FUNCTION, IMPORT, MODULE, import_bindings
-from critic_tui.code.syntax import Function, dotted, is_dunder, last_part, named
+from critic_tui.code.statements import CLASS, FUNCTION, import_bindings
+from critic_tui.code.syntax import Function, dotted, is_dunder, last_part
 
 _HARMLESS_BASES = {"ABC", "Generic", "Protocol"}
-_DYNAMIC_MEMBERS = {"__getattr__", "__getattribute__", "__init_subclass__"}
+_DYNAMIC_MEMBERS = ("__getattr__", "__getattribute__", "__init_subclass__")
 _TRANSPARENT = {"staticmethod", "classmethod", "abstractmethod", "override", "final"}
-_MAX_HOPS = 20
 
 
 class Meaning(NamedTuple):
@@ -23,101 +23,58 @@ class Meaning(NamedTuple):
 class Resolver:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._index = scene, scene.index
+        self._is_ghost = scene.project.is_ghost
+        self.bindings = Bindings(scene)
 
-    def meaning(self, scope: Scope, node: ast.expr) -> Meaning | None:
-        return self._meaning(scope, node, verify=True)
-
-    def guess_callee(self, scope: Scope, call: ast.Call) -> int | None:
-        """Return the function that *call* seems to run, without parsing any other file."""
-        found = self._meaning(scope, call.func, verify=False)
-        if found and self._index.kinds[found.unit] == CLASS:
-            return self._live_member(found.unit, "__init__")
-        return found.unit if found else None
-
-    def callee(self, scope: Scope, call: ast.Call) -> Meaning | None:
-        """Return the function that *call* runs. A decorator may put another in its place."""
-        index, found = self._index, self.meaning(scope, call.func)
-        if found and index.kinds[found.unit] == CLASS:
-            found = self._member(
-                found.unit, "__init__", found.is_sure and self._is_itself(found.unit), True
-            )
-        if not found or index.kinds[found.unit] != FUNCTION:
-            return None
-        is_bare = {*map(last_part, index.decorators(found.unit))} <= _TRANSPARENT
-        return found._replace(is_sure=found.is_sure and is_bare)
-
-    def lacks(self, module: int, name: str, hops: int = 0) -> bool:
-        """Whether a module of the project surely has no attribute or submodule *name*."""
-        index, scene = self._index, self._scene
-        facts, source = index.place(module)[0], scene.source(index.path(module))
-        is_dynamic = (
-            "__getattr__" in source.groups
-            or index.is_reflective(index.file_of[module])
-            or any(mark in source.text for mark in ("sys.modules", "__path__", "__dict__.update"))
-        )
-        if is_dynamic or source.error or hops > _MAX_HOPS or name.startswith("__"):
-            return False
-        if source.bindings(name) or name in source.rebound or self.has_file(source.path, name):
-            return False
-        stars = [index.imported(index.file_of[module], star) for star in facts.stars]
-        return all(
-            s is not None and self.lacks(s, name, hops + 1) for s in stars
-        ) and not scene.is_rebound(name)
-
-    def has_file(self, package: str, name: str) -> bool:
-        """Whether anything in a package's folder could be imported as *name*, compiled or not."""
-        if not package.endswith("__init__.py"):
-            return False
-        stem = package.removesuffix("__init__.py") + name
-        head = self._scene.head
-        return any(
-            path.startswith((f"{stem}.", f"{stem}/")) or path == stem
-            for path in (*head.files, *head.links)
-        )
-
-    def _meaning(self, scope: Scope, node: ast.expr, verify: bool) -> Meaning | None:
-        index, file = self._index, self._index.files[scope.source.path]
+    def meaning(self, scope: Scope, node: ast.expr, verify: bool = True) -> Meaning | None:
+        """Return what *node* means. Without *verify* nothing is sure, and no file is parsed."""
         name = dotted(node)
-        head = name.partition(".")[0]
-        if name and self._is_global(scope, head):
-            unit = index.resolve(file, name)
-            if unit is not None and (owner := index.owner(unit)) is not None:
-                holder = index.resolve(file, name.rpartition(".")[0])
-                if holder is not None and index.kinds[holder] == CLASS:
-                    owner = holder
-                return self._member(
-                    owner,
-                    last_part(name),
-                    verify and self._is_sure(scope, name.rpartition(".")[0]),
-                    False,
-                )
-            return None if unit is None else Meaning(unit, verify and self._is_sure(scope, name))
+        if name and self._is_global(scope, name.partition(".")[0]):
+            return self._of_global(scope, name, verify)
         if not isinstance(node, ast.Attribute):
             return None
         if (cls := self._own_class(scope, node.value)) is not None:
             found = self._member(cls, node.attr, verify, dotted(node.value) == "self")
-            if found and found.is_sure:
-                others = (index.inherited(heir, node.attr) for heir in index.descendants(cls))
-                heirs = (
-                    map(self._is_closed, index.descendants(cls))
-                    if self._scene.project.is_ghost(found.unit)
-                    else [True]
-                )
-                return found._replace(
-                    is_sure=all(other == found.unit for other in others) and all(heirs)
-                )
+            if found and found.is_sure and self._heirs_may_differ(cls, found.unit):
+                return found._replace(is_sure=False)
             return found
-        made = self._maker(scope, node.value)
-        found = self._meaning(scope, made, verify) if made else None
-        if not found or index.kinds[found.unit] != CLASS:
-            return None
-        return self._member(
-            found.unit, node.attr, found.is_sure and self._is_itself(found.unit), True
-        )
+        maker = _maker(scope, node.value)
+        return self._on_new(self.meaning(scope, maker, verify), node.attr) if maker else None
 
-    def _is_itself(self, cls: int) -> bool:
-        """Whether calling *cls* surely gives an instance of it."""
-        return self._is_plain(cls) and self._index.inherited(cls, "__new__") is None
+    def guess_callee(self, scope: Scope, call: ast.Call) -> int | None:
+        """Return the function that *call* seems to run, without parsing any other file."""
+        found = self.meaning(scope, call.func, verify=False)
+        found = self._on_new(found, "__init__") or found
+        return found.unit if found else None
+
+    def callee(self, scope: Scope, call: ast.Call) -> Meaning | None:
+        """Return the function that *call* runs. A decorator may put another in its place."""
+        found = self.meaning(scope, call.func)
+        found = self._on_new(found, "__init__") or found
+        if not found or self._index.kinds[found.unit] != FUNCTION:
+            return None
+        is_bare = {*map(last_part, self._index.decorators(found.unit))} <= _TRANSPARENT
+        return found._replace(is_sure=found.is_sure and is_bare)
+
+    def _of_global(self, scope: Scope, name: str, verify: bool) -> Meaning | None:
+        index, file = self._index, self._index.files[scope.source.path]
+        if (unit := index.resolve(file, name)) is None:
+            return None
+        before, _, last = name.rpartition(".")
+        holder = index.resolve(file, before) if before else None
+        is_member = holder is not None and index.kinds[holder] == CLASS
+        is_local = bool(scope.bindings[name.partition(".")[0]])
+        is_sure = verify and self.bindings.is_sure(file, before if is_member else name, is_local)
+        if holder is not None and is_member:
+            return self._member(holder, last, is_sure, on_instance=False)
+        return Meaning(unit, is_sure)
+
+    def _on_new(self, called: Meaning | None, name: str) -> Meaning | None:
+        """Return a member of what comes of a call, if it is a class that is *called*."""
+        if not called or self._index.kinds[called.unit] != CLASS:
+            return None
+        is_itself = called.is_sure and self._index.inherited(called.unit, "__new__") is None
+        return self._member(called.unit, name, is_itself and self._is_plain(called.unit), True)
 
     def _is_global(self, scope: Scope, name: str) -> bool:
         source, part = scope.source, scope.part
@@ -134,9 +91,7 @@ class Resolver:
         imports = (
             n for n in ast.walk(scope.part.node) if isinstance(n, ast.Import | ast.ImportFrom)
         )
-        return any(
-            binding == (name, *known) for node in imports for binding in import_bindings(node)
-        )
+        return any((name, *known) in import_bindings(node) for node in imports)
 
     def _own_class(self, scope: Scope, receiver: ast.expr) -> int | None:
         """Return the class of a method, if *receiver* is its `self` or `cls`."""
@@ -150,133 +105,52 @@ class Resolver:
         cls = self._index.resolve(file, scope.source.parts[scope.part.parent].name)
         return cls if cls is not None and self._index.kinds[cls] == CLASS else None
 
-    def _maker(self, scope: Scope, receiver: ast.expr) -> ast.expr | None:
-        """Return `Cart` for the receiver `Cart()`, or for a variable that is only ever that."""
-        if isinstance(receiver, ast.Name) and scope.bindings[receiver.id] == 1:
-            for statement in getattr(scope.part.node, "body", ()):
-                if (
-                    isinstance(statement, ast.Assign)
-                    and dotted(statement.targets[0]) == receiver.id
-                ):
-                    receiver = statement.value
-                    break
-        return (
-            receiver.func
-            if isinstance(receiver, ast.Call)
-            and dotted(receiver.func)
-            and not scope.bindings[named(receiver).partition(".")[0]]
-            else None
-        )
-
-    def _live_member(self, cls: int, name: str) -> int | None:
-        index = self._index
-        found = [
-            u for each in index.lineage(cls) if (u := index.members(each).get(name)) is not None
-        ]
-        return min(found, key=self._scene.project.is_ghost, default=None)
+    def _heirs_may_differ(self, cls: int, member: int) -> bool:
+        index, name = self._index, self._index.short_name(member)
+        heirs = index.descendants(cls)
+        if any(index.inherited(heir, name) != member for heir in heirs):
+            return True
+        return self._is_ghost(member) and not all(map(self._is_closed, heirs))
 
     def _member(self, cls: int, name: str, verify: bool, on_instance: bool) -> Meaning | None:
-        if (unit := self._live_member(cls, name)) is None:
+        index = self._index
+        found = (index.members(each).get(name) for each in index.lineage(cls))
+        if (unit := min(filter(None, found), key=self._is_ghost, default=None)) is None:
             return None
-        if self._scene.project.is_ghost(unit):
+        if self._is_ghost(unit):
             is_sure = verify and self._is_closed(cls) and not hasattr(type, name)
         else:
-            is_sure = verify and self._is_sure_member(cls, unit)
-        return Meaning(
-            unit, is_sure and (is_dunder(name) or not self._scene.is_rebound(name)), on_instance
-        )
+            is_sure = verify and self._comes_first(cls, unit)
+        is_sure = is_sure and (is_dunder(name) or not self._scene.is_rebound(name))
+        return Meaning(unit, is_sure, on_instance)
 
-    def _is_sure_member(self, cls: int, unit: int) -> bool:
-        """Whether no base outside the project, and no other definition, could come first."""
-        index = self._index
-        lineage = index.lineage(cls)
-        before = lineage[: lineage.index(index.parent(unit))]
+    def _comes_first(self, cls: int, member: int) -> bool:
+        """Whether no base outside the project, and no other definition, could hide *member*."""
+        index, lineage = self._index, self._index.lineage(cls)
+        before = lineage[: lineage.index(index.parent(member))]
         is_direct = all(len(index.base_names(each)) == len(index.bases(each)) for each in before)
-        return is_direct and self._is_sole(index.path(unit), index.names[unit])
+        return is_direct and self.bindings.is_sole(index.path(member), index.names[member])
 
     def _is_plain(self, cls: int) -> bool:
-        """Whether no decorator or metaclass of the project's choosing alters the class."""
-        lineage = self._index.lineage(cls)
-        return not any(map(self._index.decorators, lineage)) and all(
-            last_part(name) in _HARMLESS_BASES
-            for each in lineage
-            for name in self._index.foreign_bases(each)
-        )
+        """Whether no decorator, metaclass or unknown base alters the class."""
+        index, lineage = self._index, self._index.lineage(cls)
+        foreign = {last_part(name) for each in lineage for name in index.foreign_bases(each)}
+        return foreign <= _HARMLESS_BASES and not any(map(index.decorators, lineage))
 
     def _is_closed(self, cls: int) -> bool:
         """Whether the class has no attributes other than those written in the project."""
         index = self._index
-        is_dynamic = any(index.inherited(cls, name) is not None for name in _DYNAMIC_MEMBERS)
+        if any(index.inherited(cls, name) for name in _DYNAMIC_MEMBERS) or not self._is_plain(cls):
+            return False
         texts = (self._scene.source(index.path(each)).text for each in index.lineage(cls))
-        return (
-            self._is_plain(cls)
-            and not is_dynamic
-            and not any("setattr(" in t or "__dict__" in t for t in texts)
-        )
+        return not any("setattr(" in text or "__dict__" in text for text in texts)
 
-    def _is_sure(self, scope: Scope, name: str) -> bool:
-        """Whether each step of a dotted name has one binding, made unconditionally."""
-        index, file = self._index, self._index.files[scope.source.path]
-        head, *rest = name.split(".")
-        if not self._is_sure_name(file, head, is_local=bool(scope.bindings[head])):
-            return False
-        for step in rest:
-            holder = index.resolve(file, head)
-            if holder is None or index.kinds[holder] != MODULE:
-                return False
-            if not self._is_sure_attribute(holder, step):
-                return False
-            head = f"{head}.{step}"
-        return True
 
-    def _is_sure_attribute(self, module: int, name: str, hops: int = 0) -> bool:
-        unit = self._index.attribute(module, name)
-        if unit is not None and self._scene.project.is_ghost(unit):
-            return self.lacks(module, name)
-        is_submodule = self._index.resolve(self._index.file_of[module], name) is None
-        return is_submodule or self._is_sure_name(self._index.file_of[module], name, hops=hops)
-
-    def _is_sure_name(self, file: int, name: str, is_local: bool = False, hops: int = 0) -> bool:
-        index = self._index
-        path, facts = index.paths[file], index.facts[file]
-        parts = self._scene.source(path).bindings(name)
-        stars = [index.imported(file, star) for star in facts.stars]
-        offering = [
-            s for s in stars if s is None or index.resolve(index.file_of[s], name) is not None
-        ]
-        if hops > _MAX_HOPS or self._scene.is_rebound(name):
-            return False
-        if not parts and not is_local:
-            return (
-                len(offering) == 1
-                and offering[0] is not None
-                and self._is_sure_attribute(offering[0], name, hops + 1)
-            )
-        if not is_local and (offering or not self._is_sole(path, name)):
-            return False
-        if not is_local and parts[-1].kind != IMPORT:
-            return True
-        module_name, attribute = facts.imports.get(name, ("", ""))
-        module = index.imported(file, module_name)
-        if module is None or not index.modules.is_sure(path, index.path(module)):
-            return False
-        return not attribute or self._is_sure_attribute(module, attribute, hops + 1)
-
-    def _is_sole(self, path: str, name: str) -> bool:
-        source = self._scene.source(path)
-        parts = [
-            part
-            for part in source.bindings(name)
-            if not any(
-                named(d).endswith("overload") for d in getattr(part.node, "decorator_list", ())
-            )
-        ]
-        is_package = (
-            all(p.kind == IMPORT for p in parts)
-            and len({getattr(p.node, "value", "").rpartition(" ")[0] for p in parts}) == 1
-        )
-        return (
-            (len(parts) == 1 or is_package)
-            and name not in source.rebound
-            and not any(source.blocks_around(p) for p in parts)
-        )
+def _maker(scope: Scope, receiver: ast.expr) -> ast.expr | None:
+    """Return `Cart` for the receiver `Cart()`, or for a variable that is only ever that."""
+    if isinstance(receiver, ast.Name) and scope.bindings[name := receiver.id] == 1:
+        assignments = (s for s in getattr(scope.part.node, "body", ()) if isinstance(s, ast.Assign))
+        receiver = next((s.value for s in assignments if dotted(s.targets[0]) == name), receiver)
+    if not isinstance(receiver, ast.Call) or not (called := dotted(receiver.func)):
+        return None
+    return None if scope.bindings[called.partition(".")[0]] else receiver.func

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -13,37 +14,35 @@ from critic_tui.code.modules import module_stem
 from critic_tui.code.statements import MODULE, import_bindings
 from critic_tui.code.syntax import is_dunder
 
+_ERRORS = ("ImportError", "ModuleNotFoundError", "AttributeError")
+_BUILT = re.compile(r"_.*|.*version.*|.*_pb2.*")  # submodules that a build may write
+
 
 def missing_faults(scene: Scene) -> Iterator[Fault]:
     resolver = Resolver(scene)
-    project, index = scene.project, scene.index
-    deleted = {
-        unit
-        for symbol in scene.impact.changed
-        if not symbol.after
-        for unit in project.units_of(symbol)
-    }
-    moved = (
-        f.old.path for f in scene.files if f.old.path != f.new.path and f.old.path in index.files
-    )
-    deleted.update(unit for path in moved for unit in index.units(index.files[path]))
-    deleted = {u for u in deleted if project.is_ghost(u) and not is_dunder(index.short_name(u))}
-    names = {*map(index.short_name, deleted)}
+    deleted = _ghosts(scene)
+    names = {*map(scene.index.short_name, deleted)}
     old_sites = ((site, False) for site in scene.sites_using(deleted)) if deleted else ()
     for site, is_new in chain(old_sites, ((site, True) for site in scene.new_sites)):
-        node = site.node
-        if site.is_guarded or site.is_annotation:
+        if site.tolerates(*_ERRORS) or site.is_annotation:
             continue
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            yield from _in_import(scene, resolver, site, node, is_new)
-        elif (
-            isinstance(node, ast.Attribute)
-            and isinstance(node.ctx, ast.Load)
-            and node.attr in names
-        ):
-            yield from _in_attribute(scene, resolver, site, node)
-        elif isinstance(node, ast.Name) and node.id in names:
-            yield from _through_star(scene, resolver, site, node.id)
+        match site.node:
+            case ast.Import() | ast.ImportFrom() as node:
+                yield from _in_import(scene, resolver, site, node, is_new)
+            case ast.Attribute(attr=name, ctx=ast.Load()) as node if name in names:
+                yield from _in_attribute(scene, resolver, site, node)
+            case ast.Name(id=name) if name in names:
+                yield from _through_star(scene, resolver, site, name)
+
+
+def _ghosts(scene: Scene) -> set[int]:
+    project, index = scene.project, scene.index
+    deleted = (symbol for symbol in scene.impact.changed if not symbol.after)
+    units = [unit for symbol in deleted for unit in project.units_of(symbol)]
+    for file in scene.files:
+        if file.old.path != file.new.path and file.old.path in index.files:
+            units += index.units(index.files[file.old.path])
+    return {u for u in units if project.is_ghost(u) and not is_dunder(index.short_name(u))}
 
 
 def _in_import(
@@ -65,26 +64,17 @@ def _in_import(
         elif name and name != "*":
             unit = index.attribute(module, name)
             is_gone = unit is not None and scene.project.is_ghost(unit)
-            if (is_gone or (is_new and unit is None)) and resolver.lacks(module, name):
-                reason = (
-                    f"this change removes `{name}` from" if is_gone else f"there is no `{name}` in"
-                )
-                # A submodule that was never in the repository may be one that a build writes.
-                is_certain = is_gone or not (
-                    index.path(module).endswith("__init__.py") and name.startswith("_")
-                )
-                yield site.fault(
-                    "missing-import",
-                    f"Cannot import `{name}` from `{module_name}`",
-                    f"{reason} {index.path(module)}",
-                    is_certain,
-                )
+            if (is_gone or (is_new and unit is None)) and resolver.bindings.lacks(module, name):
+                title, place = f"Cannot import `{name}` from `{module_name}`", index.path(module)
+                reason = f"this change removes it from {place}" if is_gone else f"{place} has none"
+                may_be_built = place.endswith("__init__.py") and _BUILT.fullmatch(name)
+                yield site.fault("missing-import", title, reason, is_gone or not may_be_built)
 
 
 def _is_replaced(scene: Scene, resolver: Resolver, module: int) -> bool:
     """Whether a folder or a compiled module now goes by the name of a deleted file."""
     folder, slash, name = module_stem(scene.index.path(module)).rpartition("/")
-    return resolver.has_file(f"{folder}{slash}__init__.py", name)
+    return resolver.bindings.has_file(f"{folder}{slash}__init__.py", name)
 
 
 def _in_attribute(
@@ -117,7 +107,7 @@ def _through_star(scene: Scene, resolver: Resolver, site: Site, name: str) -> It
         if (
             unit is not None
             and scene.project.is_ghost(unit)
-            and resolver.lacks(index.offsets[file], name)
+            and resolver.bindings.lacks(index.offsets[file], name)
         ):
             yield _removed(scene, site, unit, True)
 

@@ -13,7 +13,6 @@ from critic_tui.checks.proofs.sites import Site, sites
 from critic_tui.code.source import Source
 from critic_tui.code.statements import IMPORT, MODULE, Part
 from critic_tui.code.syntax import dotted, is_python
-from critic_tui.related.changed import ChangedFile
 from critic_tui.related.impact import Impact
 
 _MAX_FILES = 200  # that are read for one question
@@ -42,25 +41,13 @@ class Scene:
         same_name = self.source(span.path).groups.get(span.name, ())
         return next((part for part in same_name if part.start == span.start), None)
 
-    def changed_names(self, file: ChangedFile) -> set[str]:
-        return {symbol.name for symbol in file.symbols}
-
     @cached_property
     def new_sites(self) -> list[Site]:
         """The calls and imports that the change writes or edits, but not those that it moves."""
         found = []
         for file in self.files:
-            names = self.changed_names(file)
-            old, new = (
-                [
-                    site
-                    for site in sites(
-                        side, (p for p in side.parts if p.name in names or p.kind == IMPORT)
-                    )
-                    if isinstance(site.node, ast.Call | ast.Import | ast.ImportFrom)
-                ]
-                for side in (file.old, file.new)
-            )
+            names = file.changed_names
+            old, new = _calls_and_imports(file.old, names), _calls_and_imports(file.new, names)
             known = {_outline(site) for site in old} if file.old.path == file.new.path else set()
             found += [site for site in new if _outline(site) not in known and not file.old.error]
         return found
@@ -122,6 +109,12 @@ class Scene:
         module = index.offsets[index.files[path]]
         is_used = any(module in index.imported_modules(file) for file in range(len(index.paths)))
         return fault if is_used else replace(fault, is_certain=False)
+
+
+def _calls_and_imports(source: Source, names: set[str]) -> list[Site]:
+    parts = (part for part in source.parts if part.name in names or part.kind == IMPORT)
+    kinds = ast.Call, ast.Import, ast.ImportFrom
+    return [site for site in sites(source, parts) if isinstance(site.node, kinds)]
 
 
 def _outline(site: Site) -> object:

@@ -1,6 +1,7 @@
 """The expressions and imports of a piece of code, each with what surrounds it."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -10,6 +11,10 @@ from critic_tui.checks.proofs.fault import Fault
 from critic_tui.code.source import Source, bound_names
 from critic_tui.code.statements import BLOCK, CLASS, FUNCTION, MODULE, Part
 from critic_tui.code.syntax import Function, named
+
+_ANYTHING = "*"
+_GUARDS = (ast.Try, ast.TryStar, ast.With, ast.AsyncWith, ast.If, ast.IfExp, ast.BoolOp, ast.Call)
+_GATE = re.compile(r"hasattr|version|\bpy[23]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Scope:
 class Site:
     scope: Scope
     node: ast.expr | ast.Import | ast.ImportFrom
-    is_guarded: bool = False  # an exception here may be caught, or expected
+    caught: frozenset[str] = frozenset()  # the exceptions that are handled or expected here
     is_in_loop: bool = False
     is_annotation: bool = False
 
@@ -42,6 +47,9 @@ class Site:
     @property
     def locals(self) -> Counter[str]:
         return self.scope.bindings
+
+    def tolerates(self, *errors: str) -> bool:
+        return not self.caught.isdisjoint([*errors, _ANYTHING, "Exception", "BaseException"])
 
     def fault(self, rule: str, title: str, reason: str, is_certain: bool) -> Fault:
         line = self.node.lineno
@@ -61,44 +69,37 @@ class Site:
 def sites(source: Source, parts: Iterable[Part]) -> Iterator[Site]:
     for part in {id(part.node): part for part in parts if part.kind != MODULE}.values():
         scope = Scope(source, part)
-        blocks = (block.node for block in source.blocks_around(part))
-        pending = [(part.node, part.kind != FUNCTION and any(map(_guards, blocks)), False, False)]
+        blocks = () if part.kind == FUNCTION else source.blocks_around(part)
+        around = frozenset(name for block in blocks for name in _caught_in(block.node))
+        pending = [(part.node, around, False, False)]
         while pending:
-            node, is_guarded, is_in_loop, is_annotation = pending.pop()
+            node, caught, is_in_loop, is_annotation = pending.pop()
             if isinstance(node, ast.expr | ast.Import | ast.ImportFrom):
-                yield Site(scope, node, is_guarded, is_in_loop, is_annotation)
+                yield Site(scope, node, caught, is_in_loop, is_annotation)
             annotations = getattr(node, "annotation", None), getattr(node, "returns", None)
-            is_guarded = is_guarded or _guards(node)
+            if isinstance(node, _GUARDS):
+                caught = caught.union(_caught_in(node))
             is_in_loop = is_in_loop or isinstance(node, ast.For | ast.AsyncFor | ast.While)
             pending += [
-                (child, is_guarded, is_in_loop, is_annotation or child in annotations)
+                (child, caught, is_in_loop, is_annotation or child in annotations)
                 for child in reversed([*ast.iter_child_nodes(node)])
                 if part.kind not in (CLASS, BLOCK) or not isinstance(child, ast.stmt)
             ]
 
 
-def _guards(node: ast.AST) -> bool:
-    """Whether the code in *node* may be meant to fail, or runs only where it can succeed."""
+def _caught_in(node: ast.AST) -> list[str]:
+    """Return what *node* handles. Code that is meant to fail, or is gated, may raise anything."""
     match node:
         case ast.Try(handlers=handlers) | ast.TryStar(handlers=handlers):
-            return any(map(_catches_ours, handlers))
+            kinds = [handler.type or ast.Name("Exception") for handler in handlers]
+            return [named(each) for kind in kinds for each in ast.walk(kind)]
         case ast.With(items=items) | ast.AsyncWith(items=items):
-            return any(_expects(item.context_expr) for item in items)
+            is_open = any(_expects(item.context_expr) for item in items)
         case ast.If(test=test) | ast.IfExp(test=test) | ast.BoolOp(values=[test, *_]):
-            names = (named(each) for each in ast.walk(test))
-            return any(
-                name == "hasattr" or "version" in name.lower() or name.endswith("PY2")
-                for name in names
-            )
-    return isinstance(node, ast.Call) and _expects(node)
-
-
-def _catches_ours(handler: ast.ExceptHandler) -> bool:
-    caught = {*map(named, ast.walk(handler.type))} if handler.type else {"Exception"}
-    ours = {"Exception", "BaseException", "ImportError", "ModuleNotFoundError"}
-    return not caught.isdisjoint(
-        ours | {"NameError", "UnboundLocalError", "AttributeError", "TypeError"}
-    )
+            is_open = any(_GATE.search(named(each)) for each in ast.walk(test))
+        case _:
+            is_open = isinstance(node, ast.Call) and _expects(node)
+    return [_ANYTHING] if is_open else []
 
 
 def _expects(node: ast.expr) -> bool:

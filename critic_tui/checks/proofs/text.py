@@ -18,19 +18,18 @@ _FENCE = re.compile(r"^(?:```|~~~)", re.MULTILINE)
 
 
 def conflict_faults(change: Change, python: list[ChangedFile]) -> Iterator[Fault]:
-    # In a Python file that parses, the markers are inside a string.
     parsed = {each.file.path for each in python if not each.new.error}
     for file in change.files:
-        if file.path in parsed:
-            continue
         for match in _CONFLICT.finditer(file.new_text):
             if match[0] not in file.old_text:
                 before = file.new_text[: match.start()]
                 is_example = len(_FENCE.findall(before)) % 2 or is_in_test_suite(file.path)
+                # In a Python file that parses, the markers are inside a string.
+                is_certain = file.path not in parsed and (is_source(file.path) or not is_example)
                 yield Fault(
                     "conflict-markers", file.path, before.count("\n") + 1,
                     "Unresolved merge conflict", match[0].partition("\n")[0],
-                    is_certain=is_source(file.path) or not is_example,
+                    is_certain,
                 )  # fmt: skip
                 break
 
@@ -39,7 +38,7 @@ def syntax_faults(scene: Scene) -> Iterator[Fault]:
     for file in scene.files:
         if file.old.error:
             continue
-        names = scene.changed_names(file)
+        names = file.changed_names
         error = _error(file.new, names)
         if error and error.line and not _error(file.old, names):
             line = min(error.line, len(file.new.lines))

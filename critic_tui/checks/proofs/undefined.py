@@ -9,6 +9,7 @@ from critic_tui.checks.proofs.scene import Scene
 from critic_tui.checks.proofs.sites import Site, sites
 from critic_tui.code.source import Source
 from critic_tui.code.statements import FUNCTION
+from critic_tui.code.syntax import dotted
 from critic_tui.related.changed import ChangedFile
 
 # Built into interpreters that may be newer than ours.
@@ -25,7 +26,7 @@ def undefined_faults(scene: Scene) -> Iterator[Fault]:
 
 
 def _in_file(scene: Scene, file: ChangedFile) -> Iterator[Fault]:
-    kept = scene.changed_names(file)
+    kept = file.changed_names
     gone = {name for name in kept if file.old.bindings(name) and not file.new.bindings(name)}
     # A name that goes, or moves, can be missed anywhere in the file.
     if gone or any(s.kind != FUNCTION for s in file.symbols) or file.old.rebound - file.new.rebound:
@@ -34,30 +35,32 @@ def _in_file(scene: Scene, file: ChangedFile) -> Iterator[Fault]:
         return
     # The whole of the base: a name that was undefined anywhere in it comes from somewhere else.
     already = {*_undefined(file.old, {*file.old.groups}).values()}
-    is_reflective = scene.index.is_reflective(scene.index.files[file.new.path])
     for site in sites(file.new, file.new.parts):
         node = site.node
-        if not isinstance(node, ast.Name) or (node.lineno, node.col_offset) not in found:
-            continue
-        is_injected = any(
-            receiver == "builtins" for _, receiver, _ in scene.index.mentions(node.id)
-        )
+        is_found = isinstance(node, ast.Name) and (node.lineno, node.col_offset) in found
         if (
-            node.id in already
-            or node.id in file.new.rebound
-            or is_injected
-            or _SILENCED.search(file.new.lines[node.lineno - 1])
+            is_found
+            and (name := dotted(node)) not in already
+            and not _is_excused(scene, site, name)
         ):
-            continue
-        was = "is removed by this change" if node.id in gone else "is not defined here"
-        is_certain = not is_reflective and _always_raises(scene, site, node.id)
-        yield site.fault(
-            "undefined-name", f"Undefined name `{node.id}`", f"`{node.id}` {was}", is_certain
-        )
+            reason = (
+                f"`{name}` is {'removed by this change' if name in gone else 'not defined here'}"
+            )
+            is_certain = not file.new.is_reflective and _is_fault(site, name)
+            yield site.fault("undefined-name", f"Undefined name `{name}`", reason, is_certain)
 
 
-def _always_raises(scene: Scene, site: Site, name: str) -> bool:
-    if site.is_annotation or site.is_guarded:
+def _is_excused(scene: Scene, site: Site, name: str) -> bool:
+    if name in site.source.rebound or _SILENCED.search(site.source.lines[site.node.lineno - 1]):
+        return True
+    return any(receiver == "builtins" for _, receiver, _ in scene.index.mentions(name))
+
+
+def _is_fault(site: Site, name: str) -> bool:
+    if site.is_annotation:  # it may never be evaluated, so a name defined later is no fault
+        is_lazy = site.source.bindings("annotations") or site.source.bindings(name)
+        return not is_lazy and site.locals[name] == 0 and not site.tolerates("NameError")
+    if site.tolerates("NameError", "UnboundLocalError"):
         return False
     # An earlier round of a loop, or a branch that pyflakes follows too literally, may bind it.
     is_bound = name in site.locals or bool(site.source.bindings(name))
