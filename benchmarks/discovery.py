@@ -43,8 +43,9 @@ def main() -> None:
                 tests = Impact(load_change(Selection(tree))).project.tests
                 theirs = collected(label.environment(project), project, tree)
             stand_ins = tuple(f"{test.id}::" for test in tests if test.generated)
-            generated = {each for each in theirs if each.startswith(stand_ins)}
-            ours, theirs = {test.id for test in tests if not test.generated}, theirs - generated
+            ours = {test.id for test in tests if not test.generated}
+            generated = {each for each in theirs - ours if each.startswith(stand_ins)}
+            theirs -= generated
             agreed, total = agreed + len(ours & theirs), total + len(ours | theirs)
             print(
                 f"{name:12} both={len(ours & theirs)} generated={len(generated)}",

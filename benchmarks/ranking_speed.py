@@ -50,7 +50,7 @@ def time_small(bench: Bench, requirement: str) -> None:
     env = bench.env | {"PYTHONPATH": str(repo / "src")}
     for seed in range(5 * bench.repeats + 1):
         ours = after_an_edit(bench, repo, seed)
-        pairs.append((ours, bench.time(repo, *COLLECT, env=env, ok="02")))
+        pairs.append((ours, bench.time(repo, *COLLECT, "-W", "ignore", env=env, ok="0")))
     show(f"{requirement}, after an edit, to `pytest --collect-only`", pairs[1:])
 
 

@@ -19,6 +19,8 @@ class Neuron(NamedTuple):
 
 
 class Model(NamedTuple):
+    """An input without a weight counts for nothing, so a new signal can be gathered and fitted."""
+
     first: Weights  # by signal: the score of every test is their weighted sum
     direct: Weights  # by input; with the neurons, a correction for the leading tests
     neurons: list[Neuron]
@@ -27,9 +29,9 @@ class Model(NamedTuple):
 
     def corrections(self, columns: Mapping[str, Sequence[float]], context: Weights) -> list[float]:
         """Return the network's output for each row of *columns*; *context* is common to all."""
-        direct = [self.direct[name] for name in columns]
+        direct = [self.direct.get(name, 0.0) for name in columns]
         neurons = [
-            ([weights[name] for name in columns], bias + _dot(weights, context), output)
+            ([weights.get(name, 0.0) for name in columns], bias + _dot(weights, context), output)
             for weights, bias, output in self.neurons
         ]
         return [

@@ -103,9 +103,8 @@ def find_priors(evidence: Evidence, history_weight: float = 0.0) -> list[float]:
 
 def _first_scores(evidence: Evidence, weights: Weights) -> list[float]:
     sums: list[dict[int, float]] = [defaultdict(float) for _ in evidence.units]
-    for name, weight in weights.items():
-        level, values, top = evidence.signals[name]
-        if weight and top:
+    for name, (level, values, top) in evidence.signals.items():
+        if top and (weight := weights.get(name)):
             total, scale = sums[level], weight / top
             for unit, value in values.items():
                 total[unit] += scale * value
