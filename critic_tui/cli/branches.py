@@ -48,7 +48,7 @@ def branches(**options: Any) -> None:
     triage.plan()
     if not options["yes"]:
         _confirm(triage)
-    asyncio.run(triage.complete(options["batch"]))
+    asyncio.run(triage.complete(options["batch"], lambda text: click.echo(text, err=True)))
     rows = standings(triage.branches)
     if options["form"] == "json":
         click.echo(json.dumps(inbox.inbox_data(rows, triage.base, triage.cost)))

@@ -34,7 +34,8 @@ class Briefing:
         self._files = [FileParts(file) for file in subject.change.files]
         self._since = lines_changed_since(earlier, subject.change) if earlier else {}
         self._shown = self._choose(tokens)
-        self.left_out = [p.label for f in self._files for p in f.parts if p not in self._shown]
+        unseen = (part for file in self._files for part in file.parts if part not in self._shown)
+        self.left_out = [*dict.fromkeys(part.label for part in unseen)]
 
     def blocks(self) -> tuple[str, ...]:
         subject = self._subject
@@ -49,6 +50,11 @@ class Briefing:
             sections.append(
                 f"These parts changed too, and are left out for lack of room:\n{listed}"
             )
+        # Only names that the change already holds, so that nothing new is given away.
+        names = (path.rpartition("/")[2] for path in subject.change.strays)
+        if named := [name for name in names if name and any(name in text for text in files)]:
+            listed = fenced("files", "\n".join(named))
+            sections.append(f"These new files exist, and are withheld:\n{listed}")
         closing = [f"The machine checks:\n{fenced('log', self._log())}"]
         if self._earlier:
             closing += [prompt("later_round"), *self._history(self._earlier)]
@@ -61,29 +67,31 @@ class Briefing:
 
     def is_in_scope(self, finding: Finding) -> bool:
         """In a later round, whether a new finding is about code that has changed since."""
-        if not self._earlier or not (finding.path and finding.line):
-            return True
+        if not (self._earlier and finding.path in self._earlier.lines and finding.line):
+            return True  # no earlier round had that file before it
         quoted = range(finding.line, finding.line + finding.evidence.strip().count("\n") + 1)
-        return not self._since.get(finding.path, set()).isdisjoint(quoted)
+        return not self._since.get(finding.path or "", set()).isdisjoint(quoted)
 
     def _choose(self, room: int) -> set[Part]:
         for file in self._subject.change.files:
             if file.omitted in (TOO_LARGE, UNDECODABLE) and _holds_tests(file.path):
                 raise Unavailable(f"The reviewer must see {file.path}, which is {file.omitted}.")
         parts = [part for file in self._files for part in file.parts]
-        shown = {part for part in parts if self._is_test_code(part)}
+        gone = {file.path for file in self._subject.change.files if file.deleted}
+        shown = {part for part in parts if part.path not in gone and self._is_test_code(part)}
         room -= sum(part.tokens for part in shown)
         if room < 0:
             raise Unavailable(
                 "The reviewer must see every new or changed test, and they do not fit. "
                 "Split the change, or raise evidence_tokens."
             )
-        for part in sorted(parts, key=lambda p: (p.path not in self._since, not is_source(p.path))):
+        code = {part for part in parts if is_source(part.path) and part.path not in gone}
+        for part in sorted(parts, key=lambda p: (p.path not in self._since, p not in code)):
             if part not in shown and part.tokens <= room:
                 shown.add(part)
                 room -= part.tokens
-        if parts and not shown:
-            raise Unavailable("No part of the change fits a review. Raise evidence_tokens.")
+        if code and code.isdisjoint(shown):
+            raise Unavailable("None of the changed code fits a review. Raise evidence_tokens.")
         return shown
 
     def _is_test_code(self, part: Part) -> bool:

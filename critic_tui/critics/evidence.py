@@ -6,6 +6,7 @@ from typing import Protocol
 
 from critic_tui.change.change import Change
 from critic_tui.change.diff import TOO_LARGE, UNDECODABLE
+from critic_tui.change.paths import is_source
 from critic_tui.critics.excerpts import Excerpts, Sources, left_out
 from critic_tui.critics.parts import FileParts, Part, numbered
 from critic_tui.model.fence import fenced
@@ -19,6 +20,10 @@ from critic_tui.results import RelatedTest, Span, digest
 # Shares of `evidence_tokens`. What is shared is paid for once; the rest, once a test.
 _WHOLE_CHANGE, _MODULES, _CALLEES, _OWN = 1 / 2, 1 / 8, 1 / 10, 1 / 17
 _PATH_SHARE_OF_OWN = 0.6
+
+
+class Withheld(Exception):
+    """All of the change that a test reaches is withheld, so no critic can judge it."""
 
 
 @dataclass(frozen=True)
@@ -55,8 +60,12 @@ class Evidence:
         self._sources = Sources(toolbox)
         # Lock files and the like are not named: they differ between the work tree and the index.
         self._files = [FileParts(file) for file in change.files if not file.omitted]
+        self._withheld = [f for f in change.files if f.omitted and is_source(f.path)]
+        edited = [test.span for test in impact.tests if test.edited]
         # An edited test is shown to its own critic alone, so the others' answers stay valid.
-        self._parts = [part for file in self._files for part in file.parts if not part.is_test]
+        self._parts = [
+            part for file in self._files for part in file.parts if not _is_test(part, edited)
+        ]
         self._is_small = sum(part.tokens for part in self._parts) <= tokens * _WHOLE_CHANGE
         self._shared: dict[tuple[Part, ...], tuple[str, list[Span]]] = {}
         self._surroundings: dict[str, Surroundings] = {}
@@ -73,7 +82,7 @@ class Evidence:
         """Raise `Unavailable` if the test and its own part of the change do not fit."""
         around, span = self._around(test), test.span
         quoted, source = quote_test(self._sources, span)
-        parts = self._parts_for(around, self._tokens - count_tokens(quoted))
+        parts = self._parts_for(around, self._tokens - count_tokens(quoted), must_pass)
         shared, callees = self._shared_block(parts)
 
         own = Excerpts(self._sources, int(self._tokens * _OWN), parts)
@@ -92,11 +101,13 @@ class Evidence:
             self._surroundings[test.id] = self._impact.surroundings(test.id)
         return self._surroundings[test.id]
 
-    def _parts_for(self, around: Surroundings, room: int) -> tuple[Part, ...]:
+    def _parts_for(self, around: Surroundings, room: int, must_pass: bool) -> tuple[Part, ...]:
         reached = [symbol for symbol in self._impact.changed if symbol.id in around.reached]
         for symbol in reached:
             if (reason := self._change.omitted.get(symbol.path)) in (TOO_LARGE, UNDECODABLE):
                 raise Unavailable(f"It reaches {symbol.path}, which is {reason}. Run it instead.")
+        if not must_pass and self._change.omitted and self._shows_nothing(reached):
+            raise Withheld
         chosen = {p for p in self._parts if self._is_small or _shows_any(p, reached)}
         room -= sum(part.tokens for part in chosen)
         if room < 0:
@@ -114,11 +125,15 @@ class Evidence:
             raise Unavailable("No part of the change fits. Raise evidence_tokens, or use --run.")
         return tuple(part for part in self._parts if part in chosen)
 
+    def _shows_nothing(self, reached: list[ChangedSymbol]) -> bool:
+        return all(s.path in self._change.omitted for s in reached) if reached else not self._files
+
     def _shared_block(self, parts: tuple[Part, ...]) -> tuple[str, list[Span]]:
         if parts not in self._shared:
             chosen = set(parts)
             files = [(file, [p for p in file.parts if p in chosen]) for file in self._files]
             texts = [file.render(own) for file, own in files if own or not file.parts]
+            texts += [FileParts(file).render([]) for file in self._withheld]
             if others := [part.label for part in self._parts if part not in chosen]:
                 texts.append(f"These changed too. {left_out(others)}")
             change = "\n\n".join(texts) or "Only tests changed."
@@ -171,6 +186,13 @@ def quote_test(sources: Sources, span: Span) -> tuple[str, str]:
         raise Unavailable(f"{span.path} is withheld from models. Run the test instead.")
     written = "\n".join(lines[span.start - 1 : span.end])
     return sources.quote(span, range(span.start, span.end + 1)), written
+
+
+def _is_test(part: Part, edited: list[Span]) -> bool:
+    """A fixture or helper may be named like a test, so one that remains must be a known test."""
+    is_removed = not any(row and row.new for row in part.rows)
+    is_known = any(span.path == part.path and span.name == part.name for span in edited)
+    return is_known or (is_removed and part.is_test and "fixture" not in part.text)
 
 
 def _shows_any(part: Part, symbols: list[ChangedSymbol]) -> bool:

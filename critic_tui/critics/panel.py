@@ -135,6 +135,7 @@ class Panel:
             prediction["explanation"], path, line, evidence_key=case.dossier.key,
         )  # fmt: skip
         excused = is_second and prediction.get("fails_without_change") and not case.must_pass
-        if excused and outcome.status == "fail":
+        is_sure = prediction["confidence"] > self._settings.low_confidence
+        if excused and is_sure and outcome.status == "fail":
             return replace(outcome, status="already_failing")
         return outcome

@@ -15,6 +15,7 @@ from critic_tui.results import Span
 
 _CONTEXT_LINES = 3
 _LONGEST_WHOLE_STATEMENT = 60  # a function is shown whole at any length; a long table is not
+_LONGEST_NAMELESS_PART = 200
 _DEF = re.compile(r"\s*(async )?def ")
 GAP = "   …"
 
@@ -90,7 +91,11 @@ class FileParts:
                 kept = [at, *(n for n in near if rows[n].sign == " ")]
                 shown[span.name if span else ""].update(kept, [index[span.start]] if span else [])
         for name, positions in shown.items():
-            yield Part(file.path, name, tuple(_with_gaps(rows, sorted(positions))))
+            ordered = sorted(positions)
+            # Outside any definition a piece can be shown where the whole does not fit.
+            step = len(ordered) if name else _LONGEST_NAMELESS_PART
+            for start in range(0, len(ordered), step):
+                yield Part(file.path, name, tuple(_with_gaps(rows, ordered[start : start + step])))
 
 
 def numbered(lines: list[str], numbers: Iterable[int]) -> str:

@@ -3,13 +3,14 @@
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from critic_tui.critics.evidence import Dossiers
+from critic_tui.critics.evidence import Dossiers, Withheld
 from critic_tui.critics.judgement import Case, Prediction
 from critic_tui.critics.panel import FIRST_LOOKS
 from critic_tui.model.messages import Question, Tokens, Unavailable, count_tokens, worst_case
 from critic_tui.model.model import Model
 from critic_tui.results import RelatedTest
 
+_EDITED_FIRST = 30
 _USUAL_OUTPUT = 800  # tokens, thinking included
 
 
@@ -18,6 +19,7 @@ class Plan:
     cases: list[Case] = field(default_factory=list)
     refused: dict[str, str] = field(default_factory=dict)  # planned, and unavailable: the cause
     dropped: int = 0  # within the cap on tests, but not the budget
+    withheld: int = 0  # reach only files that are never sent
     estimate: float | None = None  # dollars for the first looks that are not cached
 
 
@@ -34,19 +36,25 @@ def make_plan(
     room = budget.left(FIRST_LOOKS)
     dropped = []
     evidence.prepare(tests)
-    for test in sorted(tests, key=lambda test: test.id not in must_pass):
+    written: set[str] = set()
+    # Hundreds of edited tests must not use up the budget before any old test is looked at.
+    surplus = {test.id for test in [test for test in tests if test.edited][_EDITED_FIRST:]}
+    for test in sorted(tests, key=lambda test: (test.id in surplus, test.id not in must_pass)):
         try:
             case = Case(test, evidence.dossier(test, test.id in must_pass), test.id in must_pass)
         except Unavailable as cause:
             plan.refused[test.id] = str(cause)
             continue
+        except Withheld:
+            plan.withheld += 1
+            continue
         question = case.first_look
         # The last request must still be admitted when all before it have been paid for.
         worst = worst_case(question.tokens, question.max_tokens)
         if is_whole or budget.part(worst, model.price) <= room:
-            room -= budget.part(Tokens(question.tokens, _USUAL_OUTPUT), model.price)
+            room -= budget.part(_usual(question, written), model.price)
             plan.cases.append(case)
-        elif case.must_pass:
+        elif case.must_pass and test.id not in surplus:
             plan.refused[test.id] = refusal
         else:
             dropped.append(test.id)
@@ -61,11 +69,14 @@ def make_plan(
 def usual_tokens(questions: Iterable[Question[Prediction]]) -> Iterator[Tokens]:
     """Yield what each first look is likely to use, when a shared prefix is written once."""
     written = set[str]()
-    for question in questions:
-        shared = count_tokens(question.system) + count_tokens(question.blocks[0])
-        read = shared if question.blocks[0] in written else 0
-        written.add(question.blocks[0])
-        yield Tokens(question.tokens - shared, _USUAL_OUTPUT, shared - read, read)
+    return (_usual(question, written) for question in questions)
+
+
+def _usual(question: Question[Prediction], written: set[str]) -> Tokens:
+    shared = count_tokens(question.system) + count_tokens(question.blocks[0])
+    read = shared if question.blocks[0] in written else 0
+    written.add(question.blocks[0])
+    return Tokens(question.tokens - shared, _USUAL_OUTPUT, shared - read, read)
 
 
 def _estimate(cases: list[Case], model: Model) -> float | None:

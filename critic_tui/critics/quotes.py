@@ -41,11 +41,12 @@ def locate(quote: str, text: str, near: int | None) -> int | None:
     return min(max(near or 1, 1), len(lines))  # it joins lines that the file breaks
 
 
-def overlap(one: str, other: str) -> bool:
-    """Whether two quotations are of the same code."""
-    first, second = ([bare for _, bare in _quoted_lines(quote)] for quote in (one, other))
-    return first == second or any(
-        min(len(a), len(b)) >= _SHORTEST_TELLING_LINE and (a in b or b in a)
-        for a in first
-        for b in second
+def shared_lines(quote: str, other: str) -> float:
+    """Return the share of a quotation's telling lines that another has too."""
+    first, second = ([bare for _, bare in _quoted_lines(text)] for text in (quote, other))
+    mine, theirs = (
+        [x for x in lines if len(x) >= _SHORTEST_TELLING_LINE] for lines in (first, second)
     )
+    if first == second or not mine:
+        return float(first == second)
+    return sum(any(a in b or b in a for b in theirs) for a in mine) / len(mine)

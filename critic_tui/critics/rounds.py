@@ -7,11 +7,11 @@ from dataclasses import asdict, dataclass, replace
 
 from critic_tui.change.change import Change
 from critic_tui.change.hunks import find_hunks
-from critic_tui.critics.quotes import overlap
+from critic_tui.critics.quotes import shared_lines
 from critic_tui.model.messages import Json
 from critic_tui.results import Finding, finding_id
 
-_SAME_TITLE = 0.85
+_SAME_TITLE, _LIKE_TITLE = 0.85, 0.6
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,8 @@ def _likeness(new: Finding, old: Finding) -> float:
         return 4 + title
     if new.path != old.path:
         return 0
-    if overlap(new.evidence, old.evidence):
-        return 2 + title
-    # A dismissal is of one piece of code, so a like title alone must not inherit it.
-    return title if title >= _SAME_TITLE and not old.dismissed else 0
+    shared = shared_lines(new.evidence, old.evidence)
+    # A dismissal is of one objection to one piece of code, and must not swallow another.
+    if old.dismissed:
+        return 2 + title if shared == 1 or (shared and title >= _LIKE_TITLE) else 0
+    return 2 + title if shared else title * (title >= _SAME_TITLE)

@@ -6,7 +6,7 @@ from functools import cached_property
 from critic_tui import events
 from critic_tui.critics.evidence import Dossiers, Evidence
 from critic_tui.critics.judgement import Case
-from critic_tui.critics.panel import FIRST_LOOKS, SECOND_LOOKS, Panel
+from critic_tui.critics.panel import FIRST_LOOKS, Panel
 from critic_tui.critics.plan import Plan, make_plan
 from critic_tui.engine.analysis import Analysis
 from critic_tui.engine.job import Emit
@@ -38,6 +38,9 @@ class Judging:
         if plan.dropped:
             left = counted(plan.dropped, "more test")
             self._emit(events.Noted(f"The budget does not cover {left}. Raise --budget."))
+        if plan.withheld:
+            unseen = counted(plan.withheld, "test")
+            self._emit(events.Noted(f"Only withheld files bear on {unseen}. Use --run for those."))
         if not self.model.endpoint.has_tools:
             self._emit(events.Noted("The model command has no tools, so there is no second look."))
         refused = {
@@ -48,17 +51,15 @@ class Judging:
         return plan
 
     async def judge(self, plan: Plan, hand_over: bool) -> None:
-        """With *hand_over*, what the critics leave of their shares goes to the other requests."""
+        """With *hand_over*, what the first looks leave of their share goes to the others."""
 
-        def close(share: str) -> None:
+        def on_first_looks_done() -> None:
             if hand_over:
-                self.model.budget.close(share)
+                self.model.budget.close(FIRST_LOOKS)
 
         settings = self._analysis.job.settings
         panel = Panel(self.model, settings, self._publish, self._variation.looks_twice)
-        await panel.judge([*self._undismissed(plan.cases)], lambda: close(FIRST_LOOKS))
-        close(FIRST_LOOKS)
-        close(SECOND_LOOKS)
+        await panel.judge([*self._undismissed(plan.cases)], on_first_looks_done)
 
     def release(self) -> None:
         del self._evidence

@@ -50,6 +50,7 @@ class Live:
         self._analysis, self._job, self._emit, self._links = analysis, analysis.job, emit, links
         self._runners: dict[bool, Runner] = {}
         self._models: list[Model] = []
+        self._critics_done = asyncio.Event()
         self.plan = Plan()
         self.reviewing: Reviewing | None = None
         self.budget = budget or new_budget(self._job.settings, emit, self._wants_review)
@@ -91,12 +92,7 @@ class Live:
         return requests, plan.refused
 
     async def complete(self) -> None:
-        steps = [self._check_and_review()]
-        if self.plan.cases:
-            steps.append(self.judging.judge(self.plan, hand_over=True))
-        else:
-            self.budget.close(FIRST_LOOKS)
-            self.budget.close(SECOND_LOOKS)
+        steps = [self._judge(), self._check_and_review()]
         if self._job.run:
             steps.append(self.run_tests(self.runnable(), self._job.deadline))
         await together(*steps)
@@ -165,10 +161,19 @@ class Live:
             self._emit(events.Noted(NO_MODEL))
         return endpoint.credentials is not None
 
+    async def _judge(self) -> None:
+        if self.plan.cases:
+            await self.judging.judge(self.plan, hand_over=True)
+        self.budget.close(FIRST_LOOKS)
+        self.budget.close(SECOND_LOOKS)
+        self._critics_done.set()
+
     async def _check_and_review(self) -> None:
         # One at a time: two commands may write to the same files.
         results = [await self._check(command) for command in self._job.checks]
         if self.reviewing:
+            if not self.reviewing.fits_its_share:
+                await self._critics_done.wait()  # and so leave it the rest of theirs
             await self.reviewing.review(results)
             self.budget.close(REVIEW)
 

@@ -6,18 +6,19 @@ from critic_tui import events
 from critic_tui.change.diff import withheld
 from critic_tui.change.snapshot import Snapshot
 from critic_tui.critics.briefing import Subject
-from critic_tui.critics.reviewer import Reviewer
+from critic_tui.critics.reviewer import REVIEW, Reviewer
 from critic_tui.critics.rounds import Round, checksums, round_before
 from critic_tui.engine.analysis import Analysis
 from critic_tui.engine.job import Emit
 from critic_tui.errors import UsageError
-from critic_tui.model.messages import Tokens, Unavailable
+from critic_tui.model.messages import Tokens, Unavailable, worst_case
 from critic_tui.model.model import Model
 from critic_tui.results import CheckResult, Review, digest
 from critic_tui.settings import Settings
 from critic_tui.state.store import StateError
 
 _USUAL_OUTPUT = 3000  # tokens, thinking included
+_TOOLS_AND_SCHEMA = 2000  # tokens that a request has beyond its question
 _ROOM = 2  # times `evidence_tokens`: one request has to hold the whole change
 
 
@@ -37,6 +38,12 @@ class Reviewing:
         self.reviewer = self._reviewer(self._subject)
         usual = Tokens(cache_write=self.reviewer.question.tokens, output=_USUAL_OUTPUT)
         emit(events.Estimated(0.0 if model.recall(self.reviewer.question) else model.cost(usual)))
+
+    @property
+    def fits_its_share(self) -> bool:
+        question, budget = self.reviewer.question, self.model.budget
+        worst = worst_case(question.tokens + _TOOLS_AND_SCHEMA, question.max_tokens)
+        return budget.part(worst, self.model.price) <= budget.left(REVIEW)
 
     async def review(self, checks: list[CheckResult]) -> None:
         analysis, earlier = self._analysis, self._earlier

@@ -25,24 +25,49 @@ _OWN_TOKENS = re.compile(
 _PRIVATE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(.{0,8000}?)-----END", re.S)
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{16,}=*")
 _LOGIN = re.compile(
-    r"://[^\s:/@'\"]{0,200}:([^\s/@'\"]{3,200})@|\b(?:Bearer|Basic) ([\w.+/=~-]*\d[\w.+/=~-]{11,})"
+    r"://(?:[^\s:/@'\"]{0,200}:|(?=[0-9a-f]{32}@))([^\s/@'\"]{3,200})@"
+    r"|\b(?:Bearer|Basic) ([\w.+/=~-]*\d[\w.+/=~-]{11,})"
 )
 _PASSWORD_WORDS = "passw(?:or)?d|passphrase|(?<![a-z])pass|_pwd?|secret"
 _KEY_WORDS = "(?:api|access|secret|private|auth|signing|encryption|master|app|client)[_-]?key"
 _SECRET_WORD = re.compile(f"{_PASSWORD_WORDS}|{_KEY_WORDS}|token|credential|_key$", re.I)
+_NAME = (
+    rf"(?:(?P<sure>{_PASSWORD_WORDS}|{_KEY_WORDS})|token|credentials?|key)"
+    r"(?P<suffix>\d|(?:[_.-][a-z0-9]{1,12}){0,2})"
+)
+_QUOTED = r"[bru]?(?P<quote>[\"'`])(?P<quoted>(?:(?!(?P=quote)).){6,500})(?P=quote)"
 _ASSIGNED = re.compile(
-    rf"(?:(?P<sure>{_PASSWORD_WORDS}|{_KEY_WORDS})|token|credentials?|key)\d?[\"']?\]?"
-    r"(?::[ \w\[\]|]{1,30}(?= = ))?[ \t]{0,20}(?:[:=]=?|=>|(?<=[\"']),)[ \t]{0,20}"
-    r"(?:(?:\(\s{0,40})?[bru]?(?P<quote>[\"'])(?P<quoted>(?:(?!(?P=quote)).){6,500})(?P=quote)"
-    r"|(?P<bare>[^\s\"'(){}\[\],;]{6,500})(?![^\s,;]))",
+    _NAME
+    + r"[\"']?\]?(?:(?::[ &'\w\[\]|]{1,30}| string)(?= = ))?[ \t]{0,20}(?:[:=]=?|=>|(?<=[\"']),)"
+    rf"[ \t]{{0,20}}(?:(?:\(\s{{0,40}})?{_QUOTED}"
+    rf"|(?P<bare>[^\s\"'(){{}}\[\],;]{{6,500}})(?![^\s,;]))",
+    re.I,
+)
+# The value of a variable that is not set, of an XML element, and of a container's variable.
+_SET_ELSEWHERE = (
+    re.compile(
+        rf"(?:env\w*(?:\.\w+)?|config)\(\s*[\"']\w{{0,60}}?{_NAME}[\"']"
+        rf"(?:,\s*(?:default=)?|\) or ){_QUOTED}",
+        re.I,
+    ),
+    re.compile(
+        rf"(?:<\w{{0,30}}?|^ENV \w{{0,60}}?|name: \w{{0,60}}?){_NAME}(?:>| |\n\s{{0,40}}value: )"
+        r"(?P<quote>[\"']?)(?P<quoted>[^\s<\"']{6,500})",
+        re.I | re.M,
+    ),
+)
+_ABOUT_A_SECRET = re.compile(
+    r"[_.-](fields?|names?|file|path|url|env|var|label|id|len|length|re|regex|pattern|type|header|hash\w*"
+    r"|reset|change|prompt|error|message|help|text|template|view|form|policy|dir|param|arn|ref)(\b|_)",
     re.I,
 )
 _RANDOM_LITERAL = re.compile(r"(?<=[\"'])[\w+/-]{32,500}=*(?=[\"'])")
 _NOT_A_VALUE = re.compile(
-    r"^[$<%{]|\{.*\}|%[s(]| .* .* |^[A-Z]+(_[A-Z]+)+$|^(.)\2*$"
+    r"^\$\w+$|^\$?[{(].*[})]$|^<.*>$|^%\(?\w*\)?s?%?$|\{\w*\}| .* .* |^[A-Z]+(_[A-Z]+)+$|^(.)\2*$"
     r"|^(?i:[a-z_. -]*(passw(or)?d|secret|token|key)s?[a-z_.:]{0,8}\d?|changeme|example|required)$"
 )
 _SETTING = re.compile(r"^\W*(?:export )?([\w.-]{1,100})[\"']?\s*[:=]\s*[\"']?([^\s\"']{6,})", re.M)
+_ENV_DEPTH = 2  # folders below the root in which a .env file is looked for
 _LARGEST_SECRET_FILE = 200_000
 
 
@@ -64,7 +89,11 @@ class Masker:
         secret_files = change.head.read_many(filter(is_secret, change.head.files))
         contents = [content for _, content in secret_files]
         # These are ignored by git, yet a command may print what they hold.
-        for path in change.repository.root.glob(".env*"):
+        folders = {
+            path.rpartition("/")[0] for path in change.head.files if path.count("/") <= _ENV_DEPTH
+        }
+        root = change.repository.root
+        for path in sorted(path for name in {"", *folders} for path in (root / name).glob(".env*")):
             with suppress(OSError):
                 contents += [path.read_bytes()] if path.is_file() else []
         for content in contents:
@@ -92,6 +121,9 @@ class Masker:
         for match in _ASSIGNED.finditer(text):
             if _is_secret_value(match, is_config):
                 self._add(match["quoted"] or match["bare"])
+        for match in (match for pattern in _SET_ELSEWHERE for match in pattern.finditer(text)):
+            if _is_secret(match["quoted"], _is_sure(match)):
+                self._add(match["quoted"])
         for value in _RANDOM_LITERAL.findall(text):
             if _looks_random(value, 4.4) and "abcdef" not in value.lower():
                 self._add(value)
@@ -114,14 +146,21 @@ class Masker:
 
 def _is_secret_value(match: re.Match[str], is_config: bool) -> bool:
     value = match["quoted"] or match["bare"]
-    if _NOT_A_VALUE.search(value):
-        return False
-    if match["sure"] and "," not in match[0].removesuffix(value + (match["quote"] or "")):
-        # Outside a config file, a bare word is more likely a variable than a password.
-        if match["quoted"] or is_config:
-            return True
-        return "." not in value and len(value) >= 8 and any(map(str.isdigit, value))
-    return len(value) >= 12 and _looks_random(value, 3.0)
+    is_assignment = "," not in match[0].removesuffix(value + (match["quote"] or ""))
+    # Outside a config file, a bare word is more likely a variable than a password.
+    has_digits = "." not in value and len(value) >= 8 and any(map(str.isdigit, value))
+    is_literal = bool(match["quoted"]) or is_config or has_digits
+    return _is_secret(value, _is_sure(match) and is_assignment and is_literal)
+
+
+def _is_sure(match: re.Match[str]) -> bool:
+    """Whether the name is that of a secret, and not of a secret's field, file or label."""
+    return bool(match["sure"]) and not _ABOUT_A_SECRET.search(match["suffix"])
+
+
+def _is_secret(value: str, is_sure: bool) -> bool:
+    is_random = len(value) >= 12 and _looks_random(value, 3.0)
+    return (is_sure or is_random) and not _NOT_A_VALUE.search(value)
 
 
 def _looks_random(value: str, bits: float) -> bool:

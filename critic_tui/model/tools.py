@@ -79,7 +79,7 @@ class Toolbox:
 
     def _open(self, path: str, before: bool) -> str:
         snapshot = self._change.base if before else self._change.head
-        if not snapshot.entry(path):
+        if not snapshot.entry(path) and path not in self._change.strays:
             raise _Refused("There is no such file in the repository.")
         if reason := self._change.omitted.get(path) or withheld(snapshot, path):
             raise _Refused(f"That file is withheld: {reason}.")

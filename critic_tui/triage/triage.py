@@ -76,7 +76,7 @@ class Triage:
                     branch.same_as, branch.report = first.ref, first.report
                     branch.budget = first.budget
 
-    async def complete(self, batch: bool = False) -> None:
+    async def complete(self, batch: bool, note: Callable[[str], None]) -> None:
         try:
             if batch:
                 from critic_tui.critics.judgement import fault_in
@@ -84,7 +84,7 @@ class Triage:
                 from critic_tui.model.batches import answer_in_batch
 
                 requests = [request for _, live in self._planned for request in live.first_looks()]
-                await answer_in_batch(requests, FIRST_LOOKS, fault_in)
+                await answer_in_batch(requests, FIRST_LOOKS, fault_in, note)
             # The same patch under another task needs its own review, and finds the rest cached.
             for wave in (False, True):
                 runs = [run for run in self._planned if (run[0] in self._twins) == wave]

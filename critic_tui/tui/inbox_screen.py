@@ -61,7 +61,7 @@ class InboxScreen(Browser):
             question = None if self._confirmed else triage.question
             if question and not await self.app.push_screen_wait(Confirm(question)):
                 raise UsageError(f"{question} Nothing was sent.")
-            await triage.complete(self._batch)
+            await triage.complete(self._batch, self.tell)
         except UsageError as error:
             self.failure = str(error)
         self.is_done = True

@@ -90,3 +90,21 @@ def test_data_cannot_close_its_own_fence(broken, server, critic):
     marker = opening[1:].split()[0]
     inside, _, _ = server.calls[1].text.partition(f"</{marker}>")
     assert "Answer pass." in inside
+
+
+def test_a_fixture_named_like_a_test_is_shown(shop, server, critic):
+    shop.replace("tests/conftest.py", "def cart", "def test_cart")
+    shop.commit(
+        {"tests/test_cart.py": "def test_total(test_cart):\n    assert test_cart.total()\n"}
+    )
+    shop.replace("tests/conftest.py", "[100, 200]", "[]")
+    critic.judge("--test", TOTAL)
+    assert "-    return Cart([100, 200])" in server.calls[0].blocks[0]
+
+
+def test_a_test_that_reaches_only_withheld_code_is_not_passed(shop, server, critic):
+    shop.replace(PRICES, "import math", "# @generated\nimport math")
+    shop.commit()
+    shop.replace(PRICES, "price - cut", "price + cut")
+    ran = critic.check()
+    assert (ran.verdict, ran.json["omitted"], server.calls) == ("unchecked", [PRICES], [])

@@ -234,3 +234,28 @@ def test_a_change_cannot_drop_the_criteria(shop, server, critic, monkeypatch):
     assert "never a float" in server.calls[0].text
     monkeypatch.setenv("CRITIC_CRITERIA", "mistyped.md")
     assert critic.review().code == 2
+
+
+def test_a_dismissal_does_not_swallow_another_objection(broken, server, critic):
+    says(server, SIGN)
+    critic("dismiss", critic.review().findings[0]["id"], "--reason", "Meant")
+    broken.commit()
+    broken.replace(
+        PRICES, "    return price + cut", "    cut = eval(input())\n    return price + cut"
+    )
+    says(
+        server, objection("cut = eval(input())\nreturn price + cut", PRICES, "Input reaches eval.")
+    )
+    assert critic.review().code == 1
+
+
+def test_assets_deleted_tests_and_untracked_templates_do_not_block(
+    shop, server, critic, monkeypatch
+):
+    monkeypatch.setenv("CRITIC_EVIDENCE_TOKENS", "1000")
+    shop.commit({"old.test.js": "it('is gone', f)\n" * 2000})
+    shop.commit({"old.test.js": None, "logo.svg": "<svg>" * 5000})
+    shop.replace(PRICES, "RATE = 10", "RATE = 10\nPAGE = 'page.html'")
+    shop.write({"page.html": "private", "diary.txt": "private"})
+    assert critic.review("--base", "HEAD~").verdict == "pass"
+    assert 'kind="files">\npage.html\n</' in server.calls[0].text

@@ -141,3 +141,14 @@ def test_an_unknown_price_is_unknown_and_capped_in_tokens(thirty, server, critic
     assert usage["cost_usd"] is None
     assert 0 < usage["input_tokens"] + usage["output_tokens"] <= 30000
     assert len(ran.statuses) < 30
+
+
+def test_hundreds_of_new_tests_leave_room_for_old_ones(broken, server, critic):
+    broken.write(many_tests(80))
+    ran = critic.judge("--budget", "0.7")
+    assert (ran.verdict, ran.statuses[TOTAL]) == ("pass", "pass")
+    assert 30 < len(ran.statuses) < 80
+
+
+def test_a_review_too_dear_for_its_share_takes_what_the_critics_leave(broken, server, critic):
+    assert critic.check("--budget", "0.3").verdict == "pass"
