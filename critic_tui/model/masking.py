@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from functools import cache
+from itertools import count
 
 from critic_tui.change.change import Change
 from critic_tui.change.paths import is_secret, is_source
@@ -78,9 +79,11 @@ class Masker:
         self._stand_ins: dict[str, str] = {}
         self._pattern: re.Pattern[str] | None = None
         self._seen: set[tuple[int, bool]] = set()
+        # These take no number, or a hook with another environment would miss the answer cache.
+        self._numbers = count(1)
         for name, value in os.environ.items():
-            if _SECRET_WORD.search(name) and len(value) >= 8 and not value.startswith("/"):
-                self._add(value.strip())
+            if _SECRET_WORD.search(name) and len(value.strip()) >= 8 and not value.startswith("/"):
+                self._stand_ins[value.strip()] = f"MASKED_{name}"
 
     def learn_change(self, change: Change) -> None:
         """Learn from whole files, since an excerpt may lack the name that gives a value away."""
@@ -140,7 +143,7 @@ class Masker:
     def _add(self, value: str) -> None:
         if value and value not in self._stand_ins:
             # A number, not a hash: a hash would let a weak password be guessed.
-            self._stand_ins[value] = f"MASKED_{len(self._stand_ins) + 1}"
+            self._stand_ins[value] = f"MASKED_{next(self._numbers)}"
             self._pattern = None
 
 
@@ -165,7 +168,7 @@ def _is_secret(value: str, is_sure: bool) -> bool:
 
 def _looks_random(value: str, bits: float) -> bool:
     """Whether *value* mixes digits into letters, with at least *bits* of entropy a character."""
-    shares = [count / len(value) for count in Counter(value).values()]
+    shares = [times / len(value) for times in Counter(value).values()]
     mixed = len(re.findall(r"[A-Za-z]\d|\d[A-Za-z]", value)) >= 2
     return mixed and -sum(share * math.log2(share) for share in shares) >= bits
 

@@ -74,6 +74,14 @@ def test_masked_code_still_agrees_with_itself():
     assert Masker().mask(code) == code.replace('"opensesame"', '"MASKED_1"')
 
 
+def test_a_secret_in_the_environment_changes_no_other_stand_in(monkeypatch):
+    code = 'password = "opensesame"'
+    without = Masker().mask(code)
+    monkeypatch.setenv("DEPLOY_TOKEN", "letmein-please")
+    assert Masker().mask(code) == without
+    assert Masker().mask("sent letmein-please") == "sent MASKED_DEPLOY_TOKEN"
+
+
 def test_no_route_carries_a_secret_out(broken, server, critic, tmp_path):
     secrets = {name: f"{name}-{RANDOM[:12]}" for name in ("env", "moved", "stray", "ignored")}
     secrets |= {"outside": "outside-value", "pem": RANDOM[::-1], "inline": "inline-9f8e7d6c"}
