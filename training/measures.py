@@ -4,8 +4,8 @@ from collections import defaultdict
 from statistics import mean, median
 
 import numpy as np
-from critic_tui.related.model import Model
 
+from critic_tui.related.model import Model
 from critic_tui.related.ranking import rank
 from training.cases import AGENT, RELEASED
 from training.examples import Example
