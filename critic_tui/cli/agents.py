@@ -20,12 +20,12 @@ _MOST_RETURNS = 2
 @model_options
 def mcp(**options: Any) -> None:
     """Serve related tests and the check over MCP, on stdio. A client cannot alter these flags."""
-    from critic_tui.errors import UsageError
+    from critic_tui.errors import missing_extra
 
     try:
         from critic_tui.cli.mcp_server import serve
     except ModuleNotFoundError as error:
-        raise UsageError("`critic mcp` needs an extra. Install critic-tui[mcp].") from error
+        raise missing_extra("mcp") from error
     serve(options)
 
 

@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from critic_tui.errors import UsageError
+from critic_tui.errors import UsageError, missing_extra
 from critic_tui.evaluation.methods import ALWAYS_PASS, BY_NAME, Method
 from critic_tui.evaluation.thresholds import USUAL_SIMILARITY, Cutoff
 from critic_tui.model.batches import require_batches
@@ -47,7 +47,7 @@ class Experiment:
         self._check_outputs()
         needed = ["sklearn", "scipy"] * self.measures + ["matplotlib"] * bool(self.plots)
         if not all(map(find_spec, needed)):
-            raise UsageError("this needs the eval extra. Run `pip install 'critic-tui[eval]'`.")
+            raise missing_extra("eval")
         if self.batch and self.measures:
             require_batches(critics_endpoint(self.settings))
 
