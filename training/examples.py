@@ -2,12 +2,14 @@
 
 import pickle
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from critic_tui.related.impact import Impact
+from critic_tui.related.neighbourhood import Columns
 from critic_tui.related.ranking import Evidence
 from training.cases import AGENT, RELEASED, UNDONE_FIX, Case
 
@@ -24,6 +26,16 @@ class Example:
     # does for the scorer.
     known: np.ndarray
     weight: float = 1.0
+
+
+class _Table:
+    """The traits of all tests, since which of them lead depends on the weights being fitted."""
+
+    def __init__(self, columns: Columns) -> None:
+        self._columns = {name: np.array(values, np.float16) for name, values in columns.items()}
+
+    def __call__(self, chosen: Sequence[int]) -> Columns:
+        return {name: values[[*chosen]].tolist() for name, values in self._columns.items()}
 
 
 def load_examples(cases: list[Case], folder: Path) -> list[Example]:
@@ -46,7 +58,9 @@ def _gather(case: Case) -> Example:
     ids = [test.id for test in impact.project.tests]
     failing, suite = set(case.failing), set(case.suite or ids)
     fails, known = (np.array([each in group for each in ids], bool) for group in (failing, suite))
-    return Example(case, impact.assessment.evidence, fails, known)
+    evidence = impact.assessment.evidence
+    traits = _Table(evidence.traits(range(len(ids))) if ids else {})
+    return Example(case, replace(evidence, traits=traits), fails, known)
 
 
 def _task(case: Case) -> tuple[str, str]:

@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 from critic_tui.related.model import WEIGHTS_FILE, Model, Neuron
-from critic_tui.related.ranking import STYLE, Leaders, find_leaders, find_priors, order
+from critic_tui.related.ranking import Leaders, find_leaders, find_priors, order
 from training.cases import UNDONE_FIX, load_cases
 from training.examples import Example, load_examples
 from training.learning import Listing, fit_linear, fit_network
@@ -28,7 +28,7 @@ _CALIBRATED_BY = ("suite", "reach", "symbols", "deleted")
 def fit(examples: list[Example], sampled: dict[str, Listing]) -> Model:
     breaking = [each for each in examples if each.fails.any()]
     weights = fit_linear([sampled[each.case.name] for each in breaking])
-    first = _named(_evidence_names(examples[0]), weights)
+    first = _named([*examples[0].evidence.signals], weights)
     leaders = [find_leaders(each.evidence, first, find_priors(each.evidence)) for each in examples]
     names = [*leaders[0].columns, *sorted({name for each in leaders for name in each.context})]
     listings = [_listing(each, found, names) for each, found in zip(examples, leaders, strict=True)]
@@ -48,10 +48,6 @@ def fit(examples: list[Example], sampled: dict[str, Listing]) -> Model:
     )
 
 
-def _evidence_names(example: Example) -> list[str]:
-    return [name for name in example.evidence.signals if name not in STYLE]
-
-
 def _named(names: list[str], values: np.ndarray) -> dict[str, float]:
     return {name: round(float(value), 4) for name, value in zip(names, values, strict=False)}
 
@@ -59,7 +55,7 @@ def _named(names: list[str], values: np.ndarray) -> dict[str, float]:
 def _sample(example: Example) -> Listing:
     """Keep the likeliest tests and all that fail; let a few of the others stand for the rest."""
     tests = np.flatnonzero(example.known).tolist()
-    inputs = np.array([example.evidence.column(name, tests) for name in _evidence_names(example)]).T
+    inputs = np.array([example.evidence.column(name, tests) for name in example.evidence.signals]).T
     fails = example.fails[tests]
     by_sum = np.argsort(-inputs.sum(axis=1), kind="stable")
     head, tail = by_sum[:_HEAD], by_sum[_HEAD:]

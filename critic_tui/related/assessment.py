@@ -15,6 +15,7 @@ from critic_tui.related.project import Project
 from critic_tui.related.ranking import NO_ORIGIN, Evidence, rank
 from critic_tui.related.recorded import Recorded, read_recorded
 from critic_tui.related.signals import FILE, Signals
+from critic_tui.related.traits import Traits
 from critic_tui.results import RelatedTest
 
 # Log-odds for what a coverage database says. They are set by hand: the corpus has no such data.
@@ -51,11 +52,13 @@ class Assessment:
         for ids in self.recorded.in_symbols.values():
             odds |= dict.fromkeys(ids, _RAN_THE_FUNCTION)
         odds |= dict.fromkeys(self.recorded.on_lines, _RAN_THE_LINES)
+        starts = [*map(self.explainer.start, tests)]
         return Evidence(
             signals.all,
+            Traits(index, tests, signals, starts),
             signals.context,
             signals.units,
-            self._nearest_origins(),
+            self._nearest_origins(starts),
             [past.get(module, 0.0) for module in signals.units[FILE]],
             [odds.get(test.id, 0.0) for test in tests] if odds else [0.0] * len(tests),
             [bool(test.skipped) for test in tests],
@@ -78,14 +81,14 @@ class Assessment:
     def _together(self) -> dict[str, float]:
         return changed_together(self._change)
 
-    def _nearest_origins(self) -> list[int]:
+    def _nearest_origins(self, starts: list[int | None]) -> list[int]:
         numbers = {
             seed: number
             for number, origin in enumerate(self._origins)
             if origin.weight >= _WORTH_A_PLACE
             for seed in origin.seeds
         }
-        seed, starts = self.signals.walk.seed, map(self.explainer.start, self._project.tests)
+        seed = self.signals.walk.seed
         return [
             NO_ORIGIN if unit is None else numbers.get(seed(unit), NO_ORIGIN) for unit in starts
         ]

@@ -40,6 +40,8 @@ class Queries:
     place: Query = field(default_factory=Query)  # of their files and folders
     delta: Query = field(default_factory=Query)  # on one side of the edit only
     lines: Query = field(default_factory=Query)  # on the edited lines and in their conditions
+    removed: Query = field(default_factory=Query)  # on the lines that go
+    guards: Query = field(default_factory=Query)  # in the conditions alone
     body: Query = field(default_factory=Query)
     prose: Query = field(default_factory=Query)  # in their comments and docstrings
     callers: Query = field(default_factory=Query)
@@ -86,6 +88,8 @@ class Queries:
                     self.exact_lines.add(names_in(token), share * weight)
                 if is_string(token):
                     self.literals.add(names_in(token), 0.5 * share * weight)
+        self.removed.add(words(edit.removed[:_MAX_SOURCE]), weight)
+        self.guards.add(words(edit.guards), weight)
         for token in tokens(f"{edit.removed}\n{edit.source[:_MAX_SOURCE]}"):
             (self.prose if token.startswith(_PROSE) else self.body).add(token_words(token), weight)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ from critic_tui.related.model import Model, Weights
 from critic_tui.related.neighbourhood import Columns, neighbourhood
 from critic_tui.related.signals import Signal
 
-STYLE = ("size", "raises", "warns")  # no evidence of a link, so not part of the first score
 NO_ORIGIN = -1
 _LEADERS = 200  # that the network looks at
 _SPREAD_PICKS = 40
@@ -26,6 +25,7 @@ class Evidence:
     """All that is known of the tests of one change. Every list has an entry for each test."""
 
     signals: dict[str, Signal]
+    traits: Callable[[Sequence[int]], Columns]  # of the tests that it is asked about
     context: dict[str, float]
     units: Sequence[Sequence[int]]  # by level
     origins: list[int]  # the number of the changed symbol that it depends on most
@@ -73,6 +73,7 @@ def find_leaders(evidence: Evidence, weights: Weights, priors: Sequence[float]) 
             tests.append(test)
     columns, spread = neighbourhood(first, evidence.units, tests)
     columns |= {name: evidence.column(name, tests) for name in evidence.signals}
+    columns |= evidence.traits(tests)
     return Leaders(first, tests, columns, evidence.context | {"spread": spread})
 
 

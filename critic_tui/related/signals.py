@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from critic_tui.code.discovery import Test
 from critic_tui.code.modules import module_stem
-from critic_tui.code.rows import WORD
 from critic_tui.code.statements import FUNCTION
 from critic_tui.code.syntax import is_dunder, last_part
 from critic_tui.related.graph import Graph
@@ -28,6 +27,8 @@ _SEARCHES = {
     "place": ("path",),
     "delta": ("body", "title"),
     "lines": ("body", "title", "path"),
+    "removed": ("body", "title"),
+    "guards": ("body", "title"),
     "body": ("title", "class"),
     "prose": ("class", "path"),
     "callers": ("body", "title", "class", "path"),
@@ -57,9 +58,7 @@ class Signals:
         for origin in self._leading:
             self.queries.add_origin(origin)
         self.queries.add_callers(self._index, self.walk)
-        self.all = dict(
-            [*self._by_links(), *self._by_words(), *self._by_place(), *self._by_style()]
-        )
+        self.all = dict([*self._by_links(), *self._by_words(), *self._by_place()])
         self.context = self._describe_change()
 
     def _signal(self, level: int, values: Scores, top: float | None = None) -> Signal:
@@ -146,12 +145,6 @@ class Signals:
         yield "nearness", self._signal(FILE, nearness)
         yield "imports", self._signal(FILE, importing)
 
-    def _by_style(self) -> Iterator[tuple[str, Signal]]:
-        """What kind of test it is, which matters differently for different edits."""
-        yield "size", Signal(TEST, {u: _size(self._index.sizes[u]) for u in self._known[TEST]}, 1.0)
-        for name, word in (("raises", "rais"), ("warns", "warn")):
-            yield name, self._signal(TEST, dict.fromkeys(self._index.holders(WORD + word), 1.0))
-
     def _describe_change(self) -> dict[str, float]:
         pairs = [(origin.symbol, origin.weight) for origin in self._leading if origin.symbol]
         total = sum(weight for _, weight in pairs) or 1
@@ -179,11 +172,6 @@ class Signals:
             "reach_share": math.fsum(strengths) / (1 + len(self.units[TEST])),
             "top_strength": max(strengths, default=0.0),
         }
-
-
-@cache
-def _size(tokens: int) -> float:
-    return min(1.0, math.log1p(tokens) / 6)
 
 
 @cache
