@@ -77,6 +77,7 @@ def key_latency(screen: Terminal) -> float:
 
 def _busy_app() -> None:
     from critic_tui import events
+    from critic_tui.cli.main import collect_rarely
     from critic_tui.cli.options import load_job
     from critic_tui.report import AWAITED, Report
     from critic_tui.results import Outcome, RelatedTest, Span
@@ -84,8 +85,9 @@ def _busy_app() -> None:
     from critic_tui.tui.change_screen import ChangeScreen
     from critic_tui.tui.sitting import Sitting
 
-    span = Span(next(map(str, Path("tests").rglob("test_*.py"))), "test", 1, 25)
-    tests = [RelatedTest(f"t.py::case_{n}", span, 0.5, (f"reason {n}.",)) for n in range(ROWS)]
+    path = max(Path("tests").rglob("test_*.py"), key=lambda path: path.stat().st_size)
+    spans = [Span(str(path), "test", 1 + n % 200, 25 + n % 200) for n in range(ROWS)]
+    tests = [RelatedTest(f"t.py::case_{n}", s, 0.5, (f"reason {n}.",)) for n, s in enumerate(spans)]
     report = Report("benchmark", ["a.py"])
     report.apply(events.Ranked(tests, [], [], {}))
     report.apply(events.Judged("predicted", {test.id: AWAITED for test in tests}))
@@ -99,6 +101,7 @@ def _busy_app() -> None:
             outcome = Outcome("pass" if number % 20 else "fail", "predicted", 90, "Because.")
             report.apply(events.Judged("predicted", {test.id: outcome}))
 
+    collect_rarely()
     app = CriticApp(screen)
     app.call_later(lambda: app.run_worker(answer()))
     app.run_to_end()

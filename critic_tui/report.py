@@ -1,5 +1,6 @@
 """All that is known about one change: the fold of its events."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -39,8 +40,10 @@ class Report:
     failure: str | None = None
     revision: int = 0  # grows with each event, so that a screen knows when to redraw
 
+    def __post_init__(self) -> None:
+        self._ordered = -1, dict[str, Outcome]()
+
     def apply(self, event: events.Event) -> None:
-        self.revision += 1
         match event:
             case events.Failed():
                 self.failure = event.cause
@@ -67,18 +70,21 @@ class Report:
                 self._charge(event)
             case events.Noted() if event.text not in self.notes:
                 self.notes.append(event.text)
+        self.revision += 1
 
     def outcome(self, test_id: str) -> Outcome:
         return self._best.get(test_id, UNJUDGED)
 
-    def outcomes(self) -> dict[str, Outcome]:
+    def outcomes(self) -> Mapping[str, Outcome]:
         """Return the outcome of each test that has or awaits one, riskiest first."""
-        known = self._best
-        return {id_: known[id_] for id_ in self.tests if id_ in known}
+        if self._ordered[0] != self.revision:  # a screen asks many times for each frame
+            known = self._best
+            self._ordered = self.revision, {id_: known[id_] for id_ in self.tests if id_ in known}
+        return self._ordered[1]
 
     def progress(self) -> tuple[int, int]:
         """Return how many tests have their final outcome, and how many have or await one."""
-        waiting = sum(o.pending for known in self.by_source.values() for o in known.values())
+        waiting = len([o for known in self.by_source.values() for o in known.values() if o.pending])
         return max(0, len(self.by_source) - waiting), len(self.by_source)
 
     @cached_property

@@ -69,11 +69,15 @@ def main() -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(ending, _interrupt)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    # Imports and the index make millions of objects that live to the end.
-    gc.set_threshold(200_000, 20, 100)
+    collect_rarely()
     code = run(sys.argv[1:])
     gc.freeze()
     sys.exit(code)
+
+
+def collect_rarely() -> None:
+    """Imports and the index make millions of objects that live to the end."""
+    gc.set_threshold(200_000, 20, 100)
 
 
 def _interrupt(*_: object) -> None:

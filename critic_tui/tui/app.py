@@ -32,15 +32,16 @@ RowTable > .row-table--header { text-style: bold; background: $surface; }
 RowTable > .row-table--cursor { background: $primary 15%; }
 RowTable:focus > .row-table--cursor { background: $primary 35%; }
 Detail {
-    height: 1fr; padding-left: 1; border-top: solid $panel; overflow-x: hidden;
+    height: 1fr; overflow-x: hidden;
     background: $background; scrollbar-size-vertical: 1; scrollbar-gutter: stable;
 }
-Detail:focus { border-top: solid $primary; }
+#detail { height: 1fr; padding-left: 1; border-top: solid $panel; background: $background; }
+#detail:focus-within { border-top: solid $primary; }
 .reading RowTable { max-height: 4; }
 ChangeScreen.-wide #panes { layout: horizontal; }
 ChangeScreen.-wide RowTable { width: 6fr; height: 1fr; max-height: 100%; }
-ChangeScreen.-wide Detail { width: 5fr; height: 1fr; border-top: none; border-left: solid $panel; }
-ChangeScreen.-wide Detail:focus { border-left: solid $primary; }
+ChangeScreen.-wide #detail { width: 5fr; border-top: none; border-left: solid $panel; }
+ChangeScreen.-wide #detail:focus-within { border-left: solid $primary; }
 ModalScreen { align: center middle; }
 .dialog {
     width: 76; max-width: 100%; height: auto; max-height: 100%; padding: 0 1;

@@ -36,7 +36,7 @@ class Browser(Screen[None]):
     def compose(self) -> ComposeResult:
         yield self.banner
         yield self.tabs
-        yield Container(self.table, self.detail, id="panes")
+        yield Container(self.table, Container(self.detail, id="detail"), id="panes")
         yield Footer(show_command_palette=False)
 
     def on_mount(self) -> None:

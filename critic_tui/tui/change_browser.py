@@ -36,6 +36,7 @@ class ChangeBrowser(Browser):
         self.filter = ""
         self._drawn: tuple[object, ...] = ()
         self._remarks: list[Text] = []
+        self._tabs_line = Content()
         self._heights: list[int] = []
         self._usable: tuple[object, ...] = ()
         self._verdict, self._progress, self._is_busy = "working", (0, 0), True
@@ -103,7 +104,9 @@ class ChangeBrowser(Browser):
         notes = [f"by {self.tests.order}"] * (view is self.tests)
         notes += [f"{len(keys):,} match “{self.filter}”"] * bool(wanted)
         line = Content(" ").join([*tabs, Content.styled("  " + ", ".join(notes), "dim")])
-        self.tabs.update(line, layout=False)
+        if not line.is_same(self._tabs_line):
+            self._tabs_line = line
+            self.tabs.update(line, layout=False)
         # Redrawing the footer is slow, so it waits until a key's use has changed.
         if (usable := (view, bool(keys), self.sitting.can_act)) != self._usable:
             self._usable = usable

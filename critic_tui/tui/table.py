@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import ClassVar, NamedTuple
 
+from rich.style import Style
 from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.cache import LRUCache
 from textual.geometry import Region, Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
+
+from critic_tui.tui.lines import Lines
 
 _NARROWEST_FLEXIBLE = 24
 _BOUNDARY = re.compile("::|/")
@@ -26,7 +29,7 @@ class Column(NamedTuple):
     keeps_start: bool = False  # for prose, which loses its end instead
 
 
-class RowTable(ScrollView, can_focus=True):
+class RowTable(Lines, can_focus=True):
     """The cursor is on a key, not a position: it follows its row as the rows are reordered."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {"row-table--header", "row-table--cursor"}
@@ -59,7 +62,7 @@ class RowTable(ScrollView, can_focus=True):
         self, columns: Sequence[Column], keys: list[str], cells: Callable[[str], Sequence[Text]]
     ) -> None:
         position = self.position
-        self._columns, self.keys, self._cells = columns, keys, cells
+        self._columns, self.keys, self._cells = columns, keys, lru_cache(_KEPT_STRIPS)(cells)
         if keys and self.cursor not in keys:
             self.cursor = keys[min(position, len(keys) - 1)]
         if self.virtual_size.height != len(keys) + 1:
@@ -87,8 +90,10 @@ class RowTable(ScrollView, can_focus=True):
     def action_move(self, rows: int) -> None:
         if self.keys:
             self.cursor = self.keys[max(0, min(self.position + rows, len(self.keys) - 1))]
+            offset = self.scroll_offset
             self.reveal()
-            self._refresh_changed()
+            if self.scroll_offset == offset:  # scrolling draws every line anyway
+                self._refresh_changed()
             self.post_message(self.Moved())
 
     def action_page(self, pages: int) -> None:
@@ -104,20 +109,27 @@ class RowTable(ScrollView, can_focus=True):
             if event.chain == 2:
                 self.action_open()
 
-    def render_line(self, y: int) -> Strip:
-        strip = self._on_screen[y] = self._strip(y)
-        return strip
+    def lines_at(self, rows: range) -> list[Strip]:
+        strips = self._draw(rows)
+        self._on_screen.update(zip(rows, strips, strict=True))
+        return strips
 
     def _refresh_changed(self) -> None:
-        for y in range(self.size.height):
-            if self._strip(y) is not self._on_screen.get(y):
-                self.refresh(Region(0, y, self.size.width, 1))
+        width, height = self.size
+        for y, strip in enumerate(self._draw(range(height))):
+            if strip is not self._on_screen.get(y):
+                self.refresh(Region(0, y, width, 1))
 
-    def _strip(self, y: int) -> Strip:
-        width, at = self.scrollable_content_region.width, y - 1 + self.scroll_offset.y
+    def _draw(self, rows: range) -> list[Strip]:
+        width, top = self.scrollable_content_region.width, self.scroll_offset.y - 1
+        style = self.rich_style
+        return [self._strip(top + y if y else None, width, style) for y in rows]
+
+    def _strip(self, at: int | None, width: int, style: Style) -> Strip:
+        """Return the row at a position, or the header."""
         cells: Sequence[Text] = ()
-        style, mark = self.rich_style, " "
-        if y == 0:
+        mark = " "
+        if at is None:
             cells = [Text(column.title) for column in self._columns]
             style = self.get_component_rich_style("row-table--header")
         elif at < len(self.keys):
