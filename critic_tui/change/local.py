@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 
 from critic_tui.change.paths import has_secret_name, is_source, withheld_by_name
 from critic_tui.change.repository import Repository
@@ -45,15 +46,15 @@ def staged(repository: Repository, head: str | None) -> Snapshot:
 
 def work_tree(repository: Repository) -> tuple[Snapshot, dict[str, str]]:
     """Return the files on disk, and why some of them are left out."""
-    snapshot, overlooked = read_index(repository)
-    output = repository.git(
-        "diff-files", "-z", "--name-only", "--ignore-submodules", options=repository.unfiltered
-    )
-    touched = os.fsdecode(output).split("\0")[:-1]
+    with ThreadPoolExecutor(2) as pool:  # each walks the whole tree
+        untracked = pool.submit(repository.records, "ls-files", "-z", "-o", "--exclude-standard")
+        edited = pool.submit(_edited_on_disk, repository)
+        snapshot, overlooked = read_index(repository)
+    touched = edited.result()
     # A sparse checkout leaves files off the disk without deleting them.
     touched += [path for path in overlooked if os.path.lexists(repository.root / path)]
     strays: dict[str, str] = {}
-    for path in repository.records("ls-files", "--others", "--exclude-standard", "-z"):
+    for path in untracked.result():
         if is_source(path) and not (withheld_by_name(path) or has_secret_name(path)):
             touched.append(path)
         else:
@@ -68,6 +69,11 @@ def work_tree(repository: Repository) -> tuple[Snapshot, dict[str, str]]:
             if commit := repository.git(*head, env={"GIT_DIR": str(inner)}, allowed=(0, 1, 128)):
                 snapshot.add(path, mode, commit.decode().strip())
     return snapshot, strays
+
+
+def _edited_on_disk(repository: Repository) -> list[str]:
+    listing = "diff-files", "-z", "--name-only", "--ignore-submodules"
+    return os.fsdecode(repository.git(*listing, options=repository.unfiltered)).split("\0")[:-1]
 
 
 def _filtered(repository: Repository, paths: list[str]) -> list[str]:

@@ -58,8 +58,8 @@ class Rows:
     def mentions_by(self, unit: int) -> Iterator[tuple[str, str]]:
         """Yield the label and name of each mention that *unit* makes."""
         code = chr(unit - self._shift)
-        for row in self._rows:
-            if code in row and row[0] not in (WORD, TITLE, BASE):
+        for row in [row for row in self._rows if code in row]:
+            if row[0] not in (WORD, TITLE, BASE):
                 name, *fields = row.split("\t")
                 pairs = zip(fields[::2], fields[1::2], strict=True)
                 yield from ((label, name) for label, codes in pairs if code in codes)

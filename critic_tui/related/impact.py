@@ -63,7 +63,7 @@ class Impact:
             or (path and path[-1] in origin.seeds)
             or test_id in recorded.get(origin.id, ())
         }
-        neighbours = Neighbours(self.graph)
+        neighbours = self._neighbours
         return Surroundings(
             self._spans(unit for unit in path if unit not in (test.unit, test.scope)),
             reached,
@@ -73,7 +73,7 @@ class Impact:
 
     def callees(self, symbol: ChangedSymbol) -> list[Span]:
         """Return the definitions in the project that the changed lines of *symbol* use."""
-        text, neighbours = f"{symbol.edit.added}\n{symbol.edit.removed}", Neighbours(self.graph)
+        text, neighbours = f"{symbol.edit.added}\n{symbol.edit.removed}", self._neighbours
         units = self.project.units_of(symbol)
         return self._spans(used for unit in units for used in neighbours.used_in(text, unit))
 
@@ -99,6 +99,10 @@ class Impact:
     @cached_property
     def _origins(self) -> list[Origin]:
         return find_origins(self.project, self.graph, self.changed, self._others)
+
+    @cached_property
+    def _neighbours(self) -> Neighbours:
+        return Neighbours(self.graph)
 
     @cached_property
     def _reach(self) -> Reach:

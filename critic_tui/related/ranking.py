@@ -4,6 +4,8 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
+from operator import add
 from typing import NamedTuple
 
 from critic_tui.related.model import Model, Weights
@@ -109,11 +111,9 @@ def _first_scores(evidence: Evidence, weights: Weights) -> list[float]:
             total, scale = sums[level], weight / top
             for unit, value in values.items():
                 total[unit] += scale * value
-    of_test, of_scope, of_file = (total.get for total in sums)
-    return [
-        of_test(a, 0) + of_scope(b, 0) + of_file(c, 0)
-        for a, b, c in zip(*evidence.units, strict=True)
-    ]
+    levels = zip(sums, evidence.units, strict=True)
+    of_test, of_scope, of_file = (map(total.get, units, repeat(0.0)) for total, units in levels)
+    return [*map(add, map(add, of_test, of_scope), of_file)]
 
 
 def _spread(evidence: Evidence, scores: dict[int, float]) -> list[tuple[int, float]]:
@@ -150,12 +150,13 @@ def _related(
     """Keep what has a firm link to the change or a high score; a faint link needs a fair place."""
     own, scopes, _ = evidence.units
     of_test, of_scope = (evidence.signals[name].values for name in ("strength", "scope_strength"))
+    links = [*map(max, map(of_test.get, own, repeat(0.0)), map(of_scope.get, scopes, repeat(0.0)))]
     faint = min(_FAINT_SHARE * len(ordered), _FAINT_COUNT)
     near = ordered[0][1] - _NEAR_THE_TOP
     wordy = _SHARE_OF_TOP * max(first) if evidence.has_words else math.inf
     kept = []
     for place, (test, score) in enumerate(ordered):
-        link = max(of_test.get(own[test], 0), of_scope.get(scopes[test], 0))
+        link = links[test]
         is_high = score > near or place < _SPREAD_PICKS
         if (
             link > _SURE_LINK

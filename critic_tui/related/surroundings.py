@@ -40,6 +40,9 @@ class Neighbours:
 
     def __init__(self, graph: Graph) -> None:
         self._graph, self._index = graph, graph.index
+        self._used: dict[
+            tuple[int, int | None], list[int]
+        ] = {}  # tests share most of their support
 
     def support(self, test: Test) -> list[int]:
         """Return the fixtures, set-up, helpers and data of *test*, the nearest first."""
@@ -62,7 +65,7 @@ class Neighbours:
     def inherited(self, test: Test, path: list[int]) -> list[int]:
         """Return what overrides or is overridden on *path*, and the operators of its classes."""
         index, found = self._index, []
-        named = [*self._used_by(test.unit, index.owner(test.unit))]
+        named = self._used_by(test.unit, index.owner(test.unit))
         classes = [unit for unit in (*named, *path) if index.kinds[unit] == CLASS]
         for unit in reversed(path):
             if (owner := index.owner(unit)) is not None and not index.in_test(unit):
@@ -110,9 +113,11 @@ class Neighbours:
     def _mentions(self, unit: int) -> Iterator[Mention]:
         return self._index.rows(self._index.file_of[unit]).mentions_by(unit)
 
-    def _used_by(self, unit: int, cls: int | None) -> Iterator[int]:
-        found = sorted(self._mentions(unit), key=lambda mention: mention[0] != PARAMETER)
-        return self._meanings(found, unit, cls)
+    def _used_by(self, unit: int, cls: int | None) -> list[int]:
+        if (unit, cls) not in self._used:
+            found = sorted(self._mentions(unit), key=lambda mention: mention[0] != PARAMETER)
+            self._used[unit, cls] = [*self._meanings(found, unit, cls)]
+        return self._used[unit, cls]
 
     def _meanings(self, found: Iterable[Mention], unit: int, cls: int | None) -> Iterator[int]:
         for receiver, name in found:
