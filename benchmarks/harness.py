@@ -1,6 +1,7 @@
 """Projects to time critic on, and whole processes timed side by side."""
 
 import ast
+import itertools
 import os
 import random
 import statistics
@@ -49,11 +50,22 @@ class Bench:
         subprocess.run([*pip, "--dest", folder, requirement], check=True, capture_output=True)
         with tarfile.open(next(folder.glob("*.tar.gz"))) as archive:
             archive.extractall(folder, filter="data")
-        repo = next(path for path in folder.iterdir() if path.is_dir())
+        return self._committed(next(path for path in folder.iterdir() if path.is_dir()))
+
+    def copies(self, repo: Path, count: int) -> Path:
+        """Return a repository with *count* roots, each the Python of *repo*. No two files match."""
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        for path, number in itertools.product(repo.rglob("*.py"), range(count)):
+            copy = folder / f"part{number}" / path.relative_to(repo)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(path.read_bytes() + b"\n# %d\n" % number)
+        return self._committed(folder)
+
+    def _committed(self, repo: Path) -> Path:
         self.git(repo, "init", "--initial-branch=main")
         self.git(repo, "config", "gc.auto", "0")  # it would run in the background, during a timing
         self.git(repo, "add", "--all")
-        self.git(repo, "commit", "--message", requirement)
+        self.git(repo, "commit", "--message", "Start")
         return repo
 
     def time(

@@ -6,6 +6,7 @@ The model is the scripted loopback server of the tests: 3 s a reply, its first e
 """
 
 import argparse
+import shutil
 import sys
 import tempfile
 import time
@@ -135,6 +136,26 @@ class Speed:
         )
         row("5 branches of 30 tests", five.seconds, "one branch", one.seconds, "2x")
 
+    def growth(self) -> None:
+        def compare(what: str, more: Timing, baseline: str, fewer: Timing) -> None:
+            row(what, more.seconds, baseline, fewer.seconds, "10x")
+            row(f"{what}, memory", more.megabytes, baseline, fewer.megabytes, "10x", "MB")
+
+        repo, timings = self.bench.project(self.options.large), []
+        check = self._critic(repo, "check", "--show-prompts")
+        for edits in (range(30), range(30, 300)):
+            for seed in edits:
+                edit_a_function(repo, self.options.seed + seed)
+            timings += self.bench.medians(check, repeats=3)
+        compare("300 edited functions", timings[1], "30 of them", timings[0])
+        repos = self.large, self.bench.copies(self.large, 10)
+        edit_a_function(repos[1], self.options.seed)
+        checks = [self._critic(repo, "check", "--no-model") for repo in repos]
+        shutil.rmtree(Path(self.bench.env["HOME"], ".cache"))
+        for cache, repeats in (("empty", 1), ("warm", 3)):
+            one, ten = self.bench.medians(*checks, repeats=repeats)
+            compare(f"Ten copies of {self.options.large}, {cache} cache", ten, "one", one)
+
     def _with_branches(self, requirement: str, count: int) -> Path:
         repo = self.bench.project(requirement)
         for number in range(count):
@@ -147,7 +168,7 @@ class Speed:
 
 
 def main() -> None:
-    sections = "commands", "critics", "app", "branches"
+    sections = "commands", "critics", "app", "branches", "growth"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="|".join(sections), default=sections)
     parser.add_argument("--small", default="click==8.1.8", metavar="REQUIREMENT")
