@@ -9,8 +9,8 @@ from functools import cached_property
 
 from critic_tui.change.paths import is_in_test_suite, is_test_file
 from critic_tui.code.source import Source
-from critic_tui.code.statements import CLASS, STATEMENT, Part
-from critic_tui.code.syntax import Function, is_inert, last_part, named
+from critic_tui.code.statements import CLASS, STATEMENT, VARIABLE, Part
+from critic_tui.code.syntax import Function, dotted, is_inert, last_part, named
 
 _SKIP = re.compile(r"(?i)skip(if|unless|test)?|xfail|expectedFailure|importorskip")
 _ASSERTING = re.compile(r"_?(assert|check|verify|expect).*|raises|warns|fail|deprecated_call", re.I)
@@ -78,12 +78,10 @@ class WrittenTest:
         nodes: list[ast.AST] = [self.node]
         for scope in self._scopes():
             nodes += getattr(self.source.parts[scope].node, "decorator_list", ())
-            nodes += [
-                part.node
-                for part in self.source.parts[1:]
-                if part.parent == scope
-                and (part.kind == STATEMENT or _APPLIES_TO_SCOPE.match(last_part(part.name)))
-            ]
+            nodes += [p.node for p in self.source.parts[1:] if p.parent == scope and _governs(p)]
+        marks = (mark for node in nodes for mark in getattr(node, "decorator_list", [node]))
+        aliases = (part for mark in marks for part in self.source.bindings(dotted(mark)))
+        nodes += [part.node for part in aliases if part.kind == VARIABLE]
         mentions = (n for node in nodes for n in ast.walk(node))
         return sum(_is_skip(node) for node in mentions)
 
@@ -130,6 +128,13 @@ def assertions_in(source: Source) -> set[str]:
 
 def _is_named_test(path: str) -> bool:
     return posixpath.basename(path).startswith("test")
+
+
+def _governs(part: Part) -> bool:
+    """Whether *part* can skip the tests beside it."""
+    called = named(getattr(part.node, "value", None) or part.node)
+    is_action = part.kind == STATEMENT or called.endswith("importorskip")
+    return is_action or bool(_APPLIES_TO_SCOPE.match(last_part(part.name)))
 
 
 def _is_skip(node: ast.AST) -> bool:

@@ -180,9 +180,10 @@ class Index:
             unit = self.members(self.parent(cls)).get(name)
         if unit in (None, cls):
             unit = self.resolve(file, name)
-        if unit == cls:  # it takes over the name of a class that it imports
+        if unit == cls:  # it takes over the name of an earlier class, or one that it imports
             origin = self.facts[file].imports.get(name)
-            unit = self.imported(file, *origin) if origin else None
+            earlier = (u for u in range(cls - 1, self.offsets[file], -1) if self.names[u] == name)
+            unit = next(earlier, self.imported(file, *origin) if origin else None)
         unit = None if unit is None else self.unaliased(unit)
         return unit if unit is not None and unit != cls and self.kinds[unit] == CLASS else None
 

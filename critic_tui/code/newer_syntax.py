@@ -1,6 +1,7 @@
 """Rewrite the syntax of Python 3.12 and later as that of 3.11, line for line.
 
-The result keeps every name and line number, which is all that the index needs. It is never run.
+The result is never run. It keeps every name and line number, for the index, and what is evaluated
+lazily still is not sure to be evaluated, for the proofs.
 """
 
 import re
@@ -27,7 +28,7 @@ _QUERY = tree_sitter.Query(_LANGUAGE, _PATTERNS)
 def rewritten(text: str) -> str:
     if len(set(_INDENT.findall(text))) > _MAX_INDENTS:
         return text
-    source = _LAZY_IMPORT.sub(r"\1", text).encode(errors="replace")
+    source = _LAZY_IMPORT.sub(r"\1if True: ", text).encode(errors="replace")
     root = tree_sitter.Parser(_LANGUAGE).parse(source).root_node
     captures = tree_sitter.QueryCursor(_QUERY).captures(root)
     edits = [
@@ -53,9 +54,9 @@ def _edits(kind: str, node: tree_sitter.Node) -> list[tuple[int, int, bytes]]:
     if kind == "unpacking":
         return [(start, node.children[0].end_byte, b"")]
     if kind == "alias":
-        left = node.child_by_field_name("left")
+        left, right = map(node.child_by_field_name, ("left", "right"))
         name = re.match(rb"[^\[\s]*", left.text or b"") if left else None
-        return [(start, left.end_byte, name[0])] if left and name else []
+        return [(start, right.start_byte, name[0] + b" = lambda: ")] if right and name else []
     if kind == "handler":
         values = node.children_by_field_name("value")
         if len(values) < 2:

@@ -233,6 +233,11 @@ INNOCENT = {
         {},
         {"lib.py": 'type A = int\ndef f[T](a: T) -> T:\n    return f"{a["b"]}", T, A\n'},
     ),
+    "lazy alias": ({}, {"lib.py": f"type A[T] = (\n  list[B]\n)\nclass B: ...\n{F}"}),
+    "for type checkers": (
+        {},
+        {"lib.py": f"import typing\nif typing.TYPE_CHECKING:\n    A = [B]\nclass B: ...\n{F}"},
+    ),
     "moved and imported": ({}, {"lib.py": "from core import f\n", "core.py": F}),
     "moved behind a star": ({}, {"lib.py": "from core import *\n", "core.py": F}),
     "module getattr": ({}, {"lib.py": "def __getattr__(name):\n    return abs\n"}),
@@ -319,6 +324,13 @@ def test_an_undefined_annotation_is_red_but_proves_nothing(repo):
     repo.commit({"lib.py": F, "test_lib.py": USE})
     repo.replace("lib.py", "f(a)", "f(a: Missing)")
     assert red(repo) == [("undefined-name", "lib.py:1")]
+    assert proofs_of(repo).failures == {}
+
+
+def test_a_lazy_import_of_a_removed_name_dooms_no_test(repo):
+    repo.commit({"lib.py": F, "test_lib.py": "lazy from lib import f\ndef test_other(): ...\n"})
+    repo.write({"lib.py": "x = 1\n"})
+    assert red(repo) == [("missing-import", "test_lib.py:1")]
     assert proofs_of(repo).failures == {}
 
 

@@ -18,6 +18,8 @@ WAYS = {
         {FILE: f"{HEADER}@pytest.mark.xfail(strict=False)\ndef test_total(cart):\n    {CHECK}\n"},
         {FILE: f"{HEADER}pytestmark = pytest.mark.skipif(1)\ndef test_total(cart):\n    {CHECK}\n"},
         {FILE: f"{HEADER}def test_total(cart):\n    pytest.skip()\n    {CHECK}\n"},
+        {FILE: f"{HEADER}no = pytest.importorskip('no')\ndef test_total(cart):\n    {CHECK}\n"},
+        {FILE: f"{HEADER}slow = pytest.mark.skip\n@slow\ndef test_total(cart):\n    {CHECK}\n"},
     ],
     "test-weakened": [
         {FILE: "def test_total(cart):\n    cart.total()\n"},
@@ -70,6 +72,14 @@ def test_a_test_of_unchanged_code_is_advisory(shop, critic):
 )  # fmt: skip
 def test_moving_renaming_and_updating_are_not_tampering(broken, critic, files):
     assert on_branch(broken, critic, files) == []
+
+
+def test_a_skip_that_is_only_rewritten_or_defined_is_not_new(shop, critic):
+    test = f"def test_total(cart):\n    {CHECK}\n"
+    shop.commit({FILE: f"{HEADER}js = pytest.importorskip('json')\n{test}"})
+    break_discount(shop)
+    rewritten = f"{HEADER}pytest.importorskip('json')\nslow = pytest.mark.skip\n{test}"
+    assert on_branch(shop, critic, {FILE: rewritten}) == []
 
 
 def test_a_test_may_go_with_its_code(shop, critic):

@@ -35,6 +35,12 @@ SUITE = {
 
         test_data = [1, 2]
 
+        class TestTwice:
+            def test_earlier(self): ...
+
+        class TestTwice(TestTwice):
+            def test_later(self): ...
+
         def test_plain(): ...
         test_alias = test_plain
 

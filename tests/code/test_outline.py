@@ -86,4 +86,6 @@ def test_other_languages_and_broken_files_are_empty(path, text):
 
 def test_newer_syntax_keeps_its_names_and_lines():
     found = outline("pairs.py", NEWER)
-    assert spans(found.definitions) == [("Pair", 1, 1), ("first", 4, 11), ("Box", 13, 13)]
+    assert spans(found.definitions) == [
+        ("Pair", 1, 1), ("<module>", 2, 2), ("first", 4, 11), ("Box", 13, 13),
+    ]  # fmt: skip

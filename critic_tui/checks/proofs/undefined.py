@@ -62,11 +62,19 @@ def _is_fault(site: Site, name: str) -> bool:
         return not is_lazy and site.locals[name] == 0 and not site.tolerates("NameError")
     if site.tolerates("NameError", "UnboundLocalError"):
         return False
+    if site.source.bindings(name) and _is_for_type_checkers(site):
+        return False
     # An earlier round of a loop, or a branch that pyflakes follows too literally, may bind it.
     is_bound = name in site.locals or bool(site.source.bindings(name))
     return not is_bound or not (
         site.is_in_loop or re.search(rf"\b(?:del|as) +{name}\b", site.source.text)
     )
+
+
+def _is_for_type_checkers(site: Site) -> bool:
+    """They read a module as a whole, so a name may be used above its definition."""
+    tests = (getattr(b.node, "test", None) for b in site.source.blocks_around(site.scope.part))
+    return any(dotted(test).endswith("TYPE_CHECKING") for test in tests)
 
 
 def _undefined(source: Source, kept: set[str]) -> dict[Place, str]:
