@@ -16,7 +16,7 @@ def test_the_figures_are_scikit_learns(answers):
     calls = [(f"t{n % 9}", chance.random() < 0.7, chance.choice(answers)) for n in range(200)]
     true, said = ([str(call[at]) for call in calls] for at in (1, 2))
     scores = metrics.precision_recall_fscore_support(
-        true, said, labels=["True", "False"], zero_division=0
+        true, said, labels=["True", "False"], average=None, zero_division=0
     )
     expected = {
         f"{name}_{side}": value
