@@ -123,13 +123,14 @@ class Speed:
             return self._critic(repo, "branches", "--base", "main", pattern, *flags)
 
         repo = self._with_branches(self.options.large, 200)
+        unseen = judge(repo, "try-0[01]?", "--no-model")()  # as the 200 are: not indexed yet
         one, twenty = self.bench.medians(
             judge(repo, "try-000", "--no-model"), judge(repo, "try-0[01]?", "--no-model"), repeats=3
         )
         row("20 branches, no model", twenty.seconds, "one branch", one.seconds, "4x")
         row("20 branches, memory", twenty.megabytes, "one branch", one.megabytes, "1.5x", "MB")
         many = judge(repo, "try-*", "--no-model")()
-        row("200 branches, no model", many.seconds, "20 branches", twenty.seconds, "10x")
+        row("200 branches, no model", many.seconds, "20 new branches", unseen.seconds, "10x")
         repo, flags = self._with_branches(self.options.small, 5), ("--no-cache", "--no-review")
         one, five = self.bench.medians(
             judge(repo, "try-000", *flags), judge(repo, "try-*", *flags), repeats=3

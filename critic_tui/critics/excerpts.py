@@ -22,6 +22,7 @@ class Sources:
         self._toolbox = toolbox
         self._lines: dict[str, list[str]] = {}
         self._code: dict[Span, tuple[str, list[int]]] = {}
+        self._steps: dict[tuple[Span, Span | None], str] = {}
 
     def lines(self, path: str) -> list[str]:
         if path not in self._lines:
@@ -38,6 +39,13 @@ class Sources:
             numbers = _code_lines(self.lines(span.path), span)
             self._code[span] = self.quote(span, numbers), numbers
         return self._code[span]
+
+    def step(self, span: Span, target: Span | None) -> str:
+        """Return the opening of *span*, and the places where it names *target*."""
+        if (span, target) not in self._steps:
+            numbers = _around_mentions(self.lines(span.path), self.code(span)[1], target)
+            self._steps[span, target] = self.quote(span, numbers)
+        return self._steps[span, target]
 
 
 class Excerpts:
@@ -66,11 +74,11 @@ class Excerpts:
             if self.shows(span):
                 continue
             lines = self._sources.lines(span.path)
-            text, numbers = self._sources.code(span)
+            text, _ = self._sources.code(span)
             if count_tokens(text) <= min(self.room, most // (len(steps) - done)):
                 self._whole.append(span)
             else:
-                text = self._sources.quote(span, _around_mentions(lines, numbers, following))
+                text = self._sources.step(span, following)
             if lines and count_tokens(text) <= self.room:
                 most -= count_tokens(text)
                 self._keep(span, text)

@@ -46,6 +46,7 @@ class Model:
         self._cache = Cache("answers", _MAX_CACHE_BYTES)
         self._expected: list[str] = []
         self._delivered: dict[str, Any] = {}
+        self._stored: dict[str, bytes] = {}
 
     @cached_property
     def masker(self) -> "Masker":
@@ -75,7 +76,9 @@ class Model:
         delivered: Answer | None = self._delivered.get(key)
         if delivered:
             return delivered
-        stored = self._cache.get(key) if self.use_cache else None
+        if self.use_cache and key not in self._stored and (found := self._cache.get(key)):
+            self._stored[key] = found  # the estimate asks for it, and then the run
+        stored = self._stored.get(key) if self.use_cache else None
         try:
             check, _, entry = (stored or b"").decode().partition(" ")
             answer, calls = json.loads(entry)
@@ -89,7 +92,8 @@ class Model:
 
     def remember(self, question: Question[Answer], answer: Answer, calls: object = ()) -> None:
         entry = json.dumps([answer, calls])
-        self._cache.put(self.key(question), f"{digest(entry)} {entry}".encode())
+        self._stored.pop(key := self.key(question), None)
+        self._cache.put(key, f"{digest(entry)} {entry}".encode())
 
     def deliver(self, question: Question[Answer], answer: Answer) -> None:
         """Take an answer that came in a batch. It counts even if the cache is off or unwritable."""
