@@ -73,7 +73,7 @@ def work_tree(repository: Repository) -> tuple[Snapshot, dict[str, str]]:
 
 def _edited_on_disk(repository: Repository) -> list[str]:
     listing = "diff-files", "-z", "--name-only", "--ignore-submodules"
-    return os.fsdecode(repository.git(*listing, options=repository.unfiltered)).split("\0")[:-1]
+    return repository.records(*listing, options=repository.unfiltered)
 
 
 def _filtered(repository: Repository, paths: list[str]) -> list[str]:

@@ -80,9 +80,14 @@ class Repository:
             return False
         return True
 
-    def records(self, *arguments: str, env: Mapping[str, str] | None = None) -> list[str]:
+    def records(
+        self,
+        *arguments: str,
+        env: Mapping[str, str] | None = None,
+        options: Iterable[str] = _GLOBAL_OPTIONS,
+    ) -> list[str]:
         """Run a command whose records end in NUL."""
-        return os.fsdecode(self.git(*arguments, env=env)).split("\0")[:-1]
+        return os.fsdecode(self.git(*arguments, env=env, options=options)).split("\0")[:-1]
 
     def find_commit(self, ref: str) -> str | None:
         """Return the commit that *ref* names. A branch wins over a tag of the same name."""

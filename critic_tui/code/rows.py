@@ -48,13 +48,6 @@ class Rows:
         row = self._rows[bisect_left(self._rows, f"{term}\t")]
         return row[len(term) + 2 :], self._shift
 
-    def holds(self, term: str, unit: int) -> bool:
-        """Whether *unit* holds an unlabelled *term*."""
-        prefix = f"{term}\t\t"
-        at = bisect_left(self._rows, prefix)
-        row = self._rows[at] if at < len(self._rows) else ""
-        return row.startswith(prefix) and chr(unit - self._shift) in row[len(prefix) :]
-
     def mentions_by(self, unit: int) -> Iterator[tuple[str, str]]:
         """Yield the label and name of each mention that *unit* makes."""
         code = chr(unit - self._shift)

@@ -79,10 +79,11 @@ class Masker:
         self._stand_ins: dict[str, str] = {}
         self._pattern: re.Pattern[str] | None = None
         self._seen: set[tuple[int, bool]] = set()
-        # These take no number, or a hook with another environment would miss the answer cache.
         self._numbers = count(1)
+        # These take no number, so that the other stand-ins do not depend on the environment.
         for name, value in os.environ.items():
-            if _SECRET_WORD.search(name) and len(value.strip()) >= 8 and not value.startswith("/"):
+            is_value = len(value) >= 8 and value.strip() and not value.startswith("/")
+            if is_value and _SECRET_WORD.search(name):
                 self._stand_ins[value.strip()] = f"MASKED_{name}"
 
     def learn_change(self, change: Change) -> None:

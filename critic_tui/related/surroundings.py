@@ -40,9 +40,8 @@ class Neighbours:
 
     def __init__(self, graph: Graph) -> None:
         self._graph, self._index = graph, graph.index
-        self._used: dict[
-            tuple[int, int | None], list[int]
-        ] = {}  # tests share most of their support
+        # Tests share most of their support.
+        self._used: dict[tuple[int, int | None], list[int]] = {}
 
     def support(self, test: Test) -> list[int]:
         """Return the fixtures, set-up, helpers and data of *test*, the nearest first."""

@@ -72,6 +72,6 @@ class Traits:
             "length": math.log1p(facts.ends[position] - facts.starts[position]) / 5,
             "lateness": math.log1p(max(0, unit - test.scope)) / 5,
             "has_cases": any("param" in name for name in index.decorators(unit)),
-            "raises": rows.holds(f"{WORD}rais", unit),
-            "warns": rows.holds(f"{WORD}warn", unit),
+            "raises": unit in rows.get(f"{WORD}rais").get("", ()),
+            "warns": unit in rows.get(f"{WORD}warn").get("", ()),
         }
