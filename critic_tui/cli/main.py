@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from types import FrameType
 from typing import Any
 
 import click
@@ -67,7 +68,8 @@ for _command in (
 def main() -> None:
     # A closed terminal or a `kill` must stop child processes and remove exports, as Ctrl-C does.
     for ending in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(ending, _interrupt)
+        if signal.getsignal(ending) is not signal.SIG_IGN:  # as it is under `nohup`
+            signal.signal(ending, _interrupt)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     collect_rarely()
     code = run(sys.argv[1:])
@@ -80,8 +82,10 @@ def collect_rarely() -> None:
     gc.set_threshold(200_000, 20, 100)
 
 
-def _interrupt(*_: object) -> None:
-    signal.raise_signal(signal.SIGINT)
+def _interrupt(_: int, frame: FrameType | None) -> None:
+    """Do as Ctrl-C does, even in a script's background job, which ignores Ctrl-C itself."""
+    handler = signal.getsignal(signal.SIGINT)
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
 
 
 def run(arguments: list[str]) -> int:

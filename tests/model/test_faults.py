@@ -1,11 +1,13 @@
-import os
-import signal
 import socket
-import subprocess
+import sqlite3
 import time
+from contextlib import closing
+from signal import SIGHUP, SIGINT, SIGKILL, SIGTERM
 
 import pytest
 
+from critic_tui.cache import cache_folder
+from tests.support.command import started
 from tests.support.server import KEY, Say, passes, refuses
 from tests.support.shop import FREE, PRICES, TOTAL, many_tests
 
@@ -114,18 +116,39 @@ def test_concurrency_backs_off_under_a_rate_limit(shop, server, critic):
     assert 30 < len(server.calls) < 90
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_an_interrupt_keeps_the_answers_paid_for(broken, server, critic, stop):
+@pytest.mark.parametrize(
+    ("ignored", "sent"),
+    [
+        ([], SIGINT),
+        ([], SIGKILL),
+        ([SIGINT], SIGTERM),  # a background job of a script
+    ],
+)
+def test_an_interrupt_keeps_the_answers_paid_for(broken, server, critic, ignored, sent):
     server.script = lambda call: Say(breaks="hang") if call.test == TOTAL else None
     flags = "--no-review", "--test", TOTAL, "--test", FREE
-    with subprocess.Popen(["critic", "check", *flags], stderr=subprocess.PIPE, text=True) as child:
-        while child.poll() is None and (len(server.calls) < 2 or server.in_flight > 1):
-            time.sleep(0.05)
-        time.sleep(1)
-        os.kill(child.pid, stop)
-        said = child.stderr.read().strip()
-    assert (child.returncode, said) in [(130, "critic: interrupted."), (-signal.SIGKILL, "")]
+    with started("check", *flags, ignoring=ignored) as child:
+        while child.poll() is None and (len(server.calls) < 2 or not stored_answers()):
+            time.sleep(0.02)
+        child.send_signal(sent)
+        said = child.communicate(timeout=30)[1].strip()
+    assert (child.returncode, said) in [(130, "critic: interrupted."), (-SIGKILL, "")]
     server.calls.clear()
     server.script = lambda call: None
     critic.check(*flags)
     assert [call.test for call in server.calls] == [TOTAL]
+
+
+def test_a_run_under_nohup_outlives_its_terminal(broken, tmp_path):
+    wait = f"touch {tmp_path}/began; until test -e {tmp_path}/go; do sleep 0.02; done"
+    with started("check", "--no-model", "--check", wait, ignoring=[SIGHUP]) as child:
+        while child.poll() is None and not (tmp_path / "began").exists():
+            time.sleep(0.02)
+        child.send_signal(SIGHUP)
+        (tmp_path / "go").touch()
+        assert "1 check passed" in child.communicate(timeout=30)[0]
+
+
+def stored_answers():
+    with closing(sqlite3.connect(cache_folder() / "answers.sqlite3")) as database:
+        return database.execute("SELECT key FROM entries").fetchall()

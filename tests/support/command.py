@@ -1,6 +1,8 @@
 """Calls the command line as a user would, in this process, where the SDK is imported only once."""
 
 import json
+import signal
+import subprocess
 from dataclasses import dataclass
 
 from critic_tui.cli.main import run
@@ -32,6 +34,17 @@ class Ran:
     @property
     def findings(self):
         return self.json["findings"]
+
+
+def started(*arguments, ignoring=()):
+    """Start critic as a process, whichever signals the test run itself was told to ignore."""
+
+    def set_signals():
+        for each in (signal.SIGINT, signal.SIGHUP):
+            signal.signal(each, signal.SIG_IGN if each in ignoring else signal.SIG_DFL)
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(["critic", *arguments], preexec_fn=set_signals, **pipes)
 
 
 class Critic:
