@@ -1,5 +1,6 @@
 import os
 import pty
+import select
 import subprocess
 import threading
 import time
@@ -30,6 +31,11 @@ def strict(server):
 @pytest.fixture(autouse=True)
 def no_desktop_clipboard(monkeypatch):
     monkeypatch.setattr("pyperclip.copy", lambda text: None)
+
+
+@pytest.fixture(autouse=True)
+def short_bursts_of_saves(monkeypatch):
+    monkeypatch.setattr("critic_tui.tui.watching._QUIET_MILLISECONDS", 10)
 
 
 async def test_rows_fill_in_and_failures_rise_without_moving_the_cursor(broken, server):
@@ -170,12 +176,13 @@ async def test_switching_the_change_and_a_refresh_is_no_round(broken, strict):
 
 async def test_watching_marks_rows_stale_and_keeps_one_budget(broken, strict):
     async with settled_app(watch=True, no_review=True, budget=0.3) as user:
-        strict.script = lambda call: passes(seconds=1, output_tokens=3000)
+        release = threading.Event()
+        strict.script = lambda call: release.wait(30) and passes(output_tokens=3000)
         broken.replace(PRICES, "price + cut", "price - abs(cut)")
         await user.sees("stale")
+        release.set()
         await user.settles()
         assert (" PASS " in user.text, "stale" in user.text) == (True, False)
-        strict.script = lambda call: passes(output_tokens=3000)
         for rate in range(10, 20):
             report = user.report
             broken.replace(PRICES, f"RATE = {rate}", f"RATE = {rate + 1}")
@@ -211,11 +218,15 @@ async def test_hostile_text_is_shown_intact_and_harmless(shop, server):
         assert "\x1b" not in user.text
 
 
-@pytest.mark.parametrize("is_edited_since", [False, True])
-async def test_the_blocked_run_opens_with_no_request(broken, strict, is_edited_since):
+@pytest.fixture
+def blocked(broken, strict, critic):
     broken.git("add", "--all")
-    assert subprocess.run(["critic", "hook", "pre-commit"]).returncode == 1
+    assert critic("hook", "pre-commit").code == 1
     strict.calls.clear()
+
+
+@pytest.mark.parametrize("is_edited_since", [False, True])
+async def test_the_blocked_run_opens_with_no_request(broken, strict, blocked, is_edited_since):
     if is_edited_since:
         broken.git("reset", "--hard")
     last = load_last_run(Repository(broken.path))
@@ -240,10 +251,10 @@ def test_quitting_is_at_once_and_exits_with_the_verdict(broken, server, key, sta
         while stage not in seen or not server.calls:
             seen += os.read(terminal, 65536)
         os.write(terminal, key.encode())
-        os.set_blocking(terminal, False)
         give_up = time.monotonic() + 20
         while child.poll() is None and time.monotonic() < give_up:
-            subprocess.run(["cat"], stdin=terminal, capture_output=True)
+            if select.select([terminal], [], [], 0.02)[0]:  # a full terminal would block it
+                os.read(terminal, 65536)
         child.kill()
     assert child.returncode == code
     assert b"38;2;" not in seen and b"38;5;" not in seen

@@ -41,7 +41,7 @@ STATES = {
     "fix_wide": (JUDGED, "", (160, 24)),
     "findings": (JUDGED, "2", (80, 24)),
     "changes": (JUDGED, "3", (80, 24)),
-    "help": (JUDGED, "?", (80, 24)),
+    "help": (JUDGED, "question_mark", (80, 24)),
     "no_model": ([OPENED, RANKED], "", (80, 24)),
     "no_budget": ([OPENED, RANKED, events.Judged("predicted", {TOTAL: NO_MONEY})], "", (80, 24)),
     "no_change": ([events.Opened("staged", [], {}), events.Ranked([], [], [], {})], "", (80, 14)),
@@ -59,8 +59,8 @@ async def test_state(broken, request, name):
         report.apply(event)
     async with showing(change_screen(report), size) as user:
         await user.until(lambda: user.screen.sitting.can_act)
-        await user.press(*keys)
-        await user.pilot.pause(0.4)
+        await user.settles()
+        await user.press(*keys.split())
         text = re.sub(r"  +(\S+ \S+  )?\d+\.\ds", r"  \1(time)", user.text) + "\n"
     stored = Path(__file__).with_name("snapshots") / f"{name}.txt"
     if not stored.exists():
