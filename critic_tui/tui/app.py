@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 _STYLES = """
 #banner { padding: 0 1; background: $panel; }
-#tabs { height: 1; margin: 0 1; link-style: none; link-color: $foreground; }
+#tabs {
+    height: 1; margin: 0 1; text-wrap: nowrap; text-overflow: ellipsis;
+    link-style: none; link-color: $foreground;
+}
 #panes { height: 1fr; }
 RowTable {
     height: auto; max-height: 55%; overflow-x: hidden;

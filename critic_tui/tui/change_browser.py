@@ -101,8 +101,8 @@ class ChangeBrowser(Browser):
             )
             for at, each in enumerate(self.views)
         ]
-        notes = [f"by {self.tests.order}"] * (view is self.tests)
-        notes += [f"{len(keys):,} match “{self.filter}”"] * bool(wanted)
+        notes = [f"{len(keys):,} match “{self.filter}”"] * bool(wanted)
+        notes += [f"by {self.tests.order}"] * (view is self.tests)
         line = Content(" ").join([*tabs, Content.styled("  " + ", ".join(notes), "dim")])
         if not line.is_same(self._tabs_line):
             self._tabs_line = line

@@ -1,7 +1,7 @@
 """The keys that act on a change: run, judge, dismiss, edit, copy, switch and watch."""
 
 from collections.abc import Awaitable
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding, BindingType
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 _RUNS = "runs"  # the group of workers that a new run makes pointless
 _NEEDS_ENGINE = {"run_suspects", "run_one", "ask_again", "judge_next", "set_aside", "edit"}
 _NEEDS_TEST = {"run_one", "ask_again", "sort"}
+_NEXT_KIND = {"work tree": "staged", "staged": "branch"}  # after any other comes the work tree
 
 
 class ChangeScreen(ChangeBrowser):
@@ -34,10 +35,17 @@ class ChangeScreen(ChangeBrowser):
         *VIEW_KEYS,
     ]  # fmt: skip
 
-    def __init__(self, sitting: Sitting, content: str | None = None, watch: bool = False) -> None:
+    def __init__(
+        self,
+        sitting: Sitting,
+        content: str | None = None,
+        watch: bool = False,
+        can_switch: bool = True,
+    ) -> None:
         """*content* is what a stored report was about."""
         super().__init__(sitting)
-        self._content, self._watches = content, watch
+        self._content, self._watches, self._can_switch = content, watch, can_switch
+        self._switched_to: str | None = None
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._begin)
@@ -52,10 +60,11 @@ class ChangeScreen(ChangeBrowser):
         await self.sitting.close()
 
     async def _follow_edits(self) -> None:
-        job = await self.sitting.load()
+        await self.sitting.has_job.wait()
         from critic_tui.tui.watching import edits
 
-        async for edited in edits(self.sitting, job):
+        assert self.sitting.job
+        async for edited in edits(self.sitting, self.sitting.job.change.repository):
             self.action_update(edited)
 
     def _work(self, work: Awaitable[None], group: str = _RUNS) -> None:
@@ -68,7 +77,9 @@ class ChangeScreen(ChangeBrowser):
         self.run_worker(telling(), group=group)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        """None shows a key as unavailable for now."""
+        """None shows a key as unavailable for now, and False hides it."""
+        if action == "switch":
+            return self._can_switch
         if action in _NEEDS_ENGINE and not self.sitting.can_act:
             return None
         if action in _NEEDS_TEST and not (self.view is self.tests and self.table.selected):
@@ -80,15 +91,17 @@ class ChangeScreen(ChangeBrowser):
         self._work(self.sitting.start(job))
 
     def action_switch(self) -> None:
-        engine = self.sitting.engine
-        kind = engine.job.change.kind if engine and not self.sitting.report.failure else None
-        selection: dict[str, Any] = {"staged": kind == "work tree", "base": None}
-        if engine and kind == "staged":
+        change = self.sitting.job.change if self.sitting.job else None
+        kind = _NEXT_KIND.get(self._switched_to or (change.kind if change else ""), "work tree")
+        base = None
+        if change and kind == "branch":
             try:
-                selection["base"] = engine.job.change.repository.default_base()
+                base = change.repository.default_base()
             except UsageError as error:
                 self.tell(f"No branch view: {error}")
-        self.sitting.selection = selection | {"head": None, "patch": None}
+        self._switched_to = "work tree" if kind == "branch" and not base else kind
+        selection = {"staged": kind == "staged", "base": base, "head": None, "patch": None}
+        self.sitting.selection = selection
         self.action_update()
 
     def action_run_suspects(self) -> None:
@@ -121,16 +134,24 @@ class ChangeScreen(ChangeBrowser):
         from critic_tui.tui.dialogs import Reason
 
         key, report = self.table.selected or "", self.sitting.report
-        item = report.findings.get(key) or report.outcome(key)
-        if item.dismissed is not None:
+        finding, outcome = report.findings.get(key), report.outcome(key)
+
+        def dismiss(reason: str | None) -> None:
+            if reason and self.sitting.report is not report:
+                self.tell("The files changed meanwhile, so nothing was dismissed.")
+            elif reason:
+                self._work(self._set_dismissed(key, reason))
+
+        if (finding or outcome).dismissed is not None:
             self._work(self._set_dismissed(key, None))
-        elif key in report.findings or report.outcome(key).status == "fail":
-            what = report.findings[key].title if key in report.findings else key
-            self.app.push_screen(
-                Reason(what), lambda why: self._work(self._set_dismissed(key, why)) if why else None
-            )
-        else:
+        elif finding and finding.rule == "command":
+            self.tell("A command that failed cannot be dismissed. Mend it instead.")
+        elif not finding and (outcome.status, outcome.source) != ("fail", "predicted"):
             self.tell("Only a finding or a predicted failure can be dismissed.")
+        elif outcome.pending:
+            self.tell("This failure is still being checked.")
+        else:
+            self.app.push_screen(Reason(finding.title if finding else key), dismiss)
 
     async def _set_dismissed(self, key: str, reason: str | None) -> None:
         self.sitting.set_dismissed(key, reason)

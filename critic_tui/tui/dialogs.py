@@ -13,6 +13,7 @@ from textual.widgets import Input, Static
 
 from critic_tui.tui.palette import BOLD, DIM, label, palette_of
 
+_QUIT = Binding("q", "app.quit", "Quit")  # a dialog hides the keys of the screen below
 _MOVING = (
     ("↑ ↓ j k g G", "Move; to the top or the bottom. The mouse works too"),
     ("enter tab esc", "Open the row; change pane; back"),
@@ -25,7 +26,10 @@ _LEGEND = (
 
 
 class Help(ModalScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,question_mark,f1", "dismiss", "Close")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,question_mark,f1", "dismiss", "Close"),
+        _QUIT,
+    ]
 
     def __init__(self, bindings: Iterable[BindingType]) -> None:
         super().__init__()
@@ -65,6 +69,7 @@ class Confirm(ModalScreen[bool]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "dismiss(True)", "Yes"),
         Binding("n,escape", "dismiss(False)", "No"),
+        _QUIT,
     ]
 
     def __init__(self, question: str) -> None:

@@ -13,7 +13,7 @@ from critic_tui.output import inbox
 from critic_tui.output.wording import causes, dollars, how_known, progress_of
 from critic_tui.text import counted
 from critic_tui.threads import in_background
-from critic_tui.triage.branch import Standing, matrix, standings
+from critic_tui.triage.branch import Branch, Standing, matrix, standings
 from critic_tui.triage.triage import Triage
 from critic_tui.tui import banner
 from critic_tui.tui.browser import COMMON_KEYS, Browser
@@ -48,6 +48,7 @@ class InboxScreen(Browser):
         self.failure: str | None = None
         self.is_done = self._shows_matrix = False
         self._rows: dict[str, Standing] = {}
+        self._opened: dict[Branch, ChangeScreen] = {}
         self._drawn: tuple[object, ...] = ()
         self._started, self._seconds = time.monotonic(), 0.0
 
@@ -68,6 +69,8 @@ class InboxScreen(Browser):
 
     def redraw(self) -> None:
         triage, palette = self.triage, palette_of(self.app)
+        for branch, screen in self._opened.items():
+            branch.report = screen.sitting.report  # judging again makes a new one
         branches = triage.branches if triage else []
         revisions = [(id(branch.report), branch.report.revision) for branch in branches]
         state = revisions, self.is_done, self._shows_matrix, palette
@@ -103,7 +106,7 @@ class InboxScreen(Browser):
 
     def _is_busy(self, row: Standing) -> bool:
         branch = row.branch
-        return not self.is_done and (not branch.is_analysed or bool(progress_of(branch.report)))
+        return not self.failure and (not branch.is_analysed or bool(progress_of(branch.report)))
 
     def _cells(self, row: Standing, palette: Palette) -> Sequence[Text]:
         cells = dict(zip(inbox.COLUMNS, map(Text, inbox.cells(row)), strict=True))
@@ -161,11 +164,18 @@ class InboxScreen(Browser):
 
     def action_open(self) -> None:
         row = self._rows.get(self.table.selected or "")
-        if row and row.branch.is_analysed and (job := row.branch.job):
-            sitting = Sitting(lambda _: job, row.branch.report, row.branch.budget)
-            self.app.push_screen(ChangeScreen(sitting))
-        elif row:
-            self.tell(row.branch.report.failure or "This branch has not been read yet.")
+        if not row:
+            return
+        branch = row.branch
+        if branch not in self._opened and branch.is_analysed and (job := branch.job):
+            sitting = Sitting(lambda _: job, branch.report, branch.budget)
+            self._opened[branch] = ChangeScreen(sitting, can_switch=False)
+            # An installed screen outlives going back, and so do the tests that it has started.
+            self.app.install_screen(self._opened[branch], branch.ref)
+        if branch in self._opened:
+            self.app.push_screen(self._opened[branch])
+        else:
+            self.tell(branch.report.failure or "This branch has not been read yet.")
 
     def action_copy_brief(self) -> None:
         if row := self._rows.get(self.table.selected or ""):

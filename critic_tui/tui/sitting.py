@@ -1,16 +1,18 @@
 """The runs behind one screen, under one budget. The engine is imported after the first paint."""
 
+import asyncio
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from critic_tui import events
 from critic_tui.errors import UsageError
-from critic_tui.report import Report
-from critic_tui.results import Outcome, RelatedTest
+from critic_tui.report import UNJUDGED, Report
+from critic_tui.results import Outcome, RelatedTest, Source
 from critic_tui.threads import in_background
 
 if TYPE_CHECKING:
@@ -34,13 +36,17 @@ class Sitting:
         self._load, self.selection = load, dict[str, Any]()
         self.report = report or Report()
         self.stale: dict[str, Outcome] = {}
+        self.job: Job | None = None  # the latest that could be loaded
+        self.has_job = asyncio.Event()
         self.engine: Engine | None = None
         self.listings: Listings | None = None
         self.is_planned = report is not None
         self.is_outdated = False
         self.has_model = False
         self.started = time.monotonic()
+        self._has_begun = report is not None
         self._queue: deque[events.Event] = deque()
+        self._claimed: set[tuple[Source, str]] = set()
         self._live: Live | None = None
         self._links: Links | None = None
         self._budget = budget
@@ -55,15 +61,16 @@ class Sitting:
 
     async def start(self, job: "Job | None" = None) -> None:
         """Judge the change as it is now. The earlier outcomes stay in view, as stale."""
+        self._close_run()
         self.drain()
-        is_first, earlier = not self.report.revision, self.report
+        is_first, self._has_begun = not self._has_begun, True
+        earlier, usage = self.report, self.report.usage
         self.stale |= {
             id_: o for id_, o in earlier.outcomes().items() if o.source and not o.pending
         }
-        self.report = Report(usage=replace(earlier.usage, estimate_usd=earlier.usage.cost_usd))
-        if not is_first:  # keep the rows in place while the new ranking is made
-            self.report.title, self.report.files = earlier.title, earlier.files
-            self.report.tests = earlier.tests
+        usage.estimate_usd = usage.cost_usd
+        # The rows stay in place while the new ranking is made, and the bill runs on.
+        self.report = Report(earlier.title, earlier.files, tests=earlier.tests, usage=usage)
         self._queue = queue = deque[events.Event]()
         self.is_planned = self.is_outdated = False
         self.started = time.monotonic()
@@ -116,7 +123,8 @@ class Sitting:
 
             return engine, live, Listings(job.change, engine.analysis.judged), has_model
 
-        self._close_run()
+        self.job = job
+        self.has_job.set()
         self.engine, self._live, self.listings, self.has_model = await in_background(open_engine)
         return self.engine, self._live
 
@@ -134,22 +142,26 @@ class Sitting:
             and not outcome.pending
             and (outcome.status in ("fail", "unavailable") or outcome.unconfirmed)
         ]
-        return self._not_running(doubted[: self._cap] or self._live.runnable())
+        return self._free("ran", doubted[: self._cap] or self._live.runnable())
 
     def next_unjudged(self) -> list[RelatedTest]:
         known = self.report.by_source
-        return [test for test in self.report.tests.values() if test.id not in known][: self._cap]
+        unjudged = [test for test in self.report.tests.values() if test.id not in known]
+        return self._free("predicted", unjudged)[: self._cap]
 
     async def run(self, tests: list[RelatedTest]) -> None:
         assert self._live and self.engine
         engine, self.started = self.engine, time.monotonic()
-        await self._live.run_tests(self._not_running(tests))
+        with self._claiming("ran", tests) as claimed:
+            await self._live.run_tests(claimed)
         engine.remember()
 
     async def judge(self, tests: list[RelatedTest], afresh: bool) -> None:
         assert self._live and self.engine
         engine, self.started = self.engine, time.monotonic()
-        await self._live.judge_more(tests, afresh)
+        with self._claiming("predicted", tests) as claimed:
+            if claimed:
+                await self._live.judge_more(claimed, afresh)
         engine.remember()
 
     def set_dismissed(self, id_: str, reason: str | None) -> None:
@@ -174,9 +186,26 @@ class Sitting:
         assert self.engine
         return self.engine.job.settings.max_tests or 1
 
-    def _not_running(self, tests: list[RelatedTest]) -> list[RelatedTest]:
-        runs = (self.report.by_source.get(test.id, {}).get("ran") for test in tests)
-        return [test for test, ran in zip(tests, runs, strict=True) if not (ran and ran.pending)]
+    def _free(self, source: Source, tests: list[RelatedTest]) -> list[RelatedTest]:
+        """Return those of *tests* that are not waiting for an outcome from *source*."""
+
+        def is_waiting(test_id: str) -> bool:
+            outcome = self.report.by_source.get(test_id, {}).get(source, UNJUDGED)
+            return outcome.pending or (source, test_id) in self._claimed
+
+        return [test for test in tests if not is_waiting(test.id)]
+
+    @contextmanager
+    def _claiming(self, source: Source, tests: list[RelatedTest]) -> Iterator[list[RelatedTest]]:
+        """The report shows work late, and a key pressed twice must not pay for it twice."""
+        tests = self._free(source, tests)
+        claims = {(source, test.id) for test in tests}
+        self._claimed |= claims
+        try:
+            yield tests
+        finally:
+            self.drain()
+            self._claimed -= claims
 
     def _close_run(self) -> None:
         if self._live:

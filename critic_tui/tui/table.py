@@ -17,7 +17,7 @@ from textual.strip import Strip
 from critic_tui.tui.lines import Lines
 
 _NARROWEST_FLEXIBLE = 24
-_BOUNDARY = re.compile("::|/")
+_BOUNDARY = re.compile("::|/|(?<=::)")  # the last is for a cut between two colons
 _KEPT_STRIPS = 500
 _FAR = 10**9
 

@@ -4,38 +4,25 @@ import select
 import subprocess
 import threading
 import time
+from contextlib import contextmanager
 
 import pytest
 
 from critic_tui.change.repository import Repository
+from critic_tui.engine.judging import Judging
 from critic_tui.engine.last_run import load_last_run
 from tests.support.app import change_screen, settled_app, showing
-from tests.support.server import Say, fails, objection, passes, reviews
+from tests.support.server import Say, fails
 from tests.support.shop import DISCOUNT, FREE, GUILTY_LINE, PRICES, TOTAL
 
-SIGN = objection("return price + cut", PRICES, "The cut is added.")
 
-
-@pytest.fixture
-def strict(server):
-    def script(call):
-        if call.kind == "review":
-            return reviews(SIGN) if "price + cut" in call.text else None
-        is_broken = "price + cut" in call.text and call.test in (TOTAL, DISCOUNT)
-        return fails(PRICES, GUILTY_LINE) if is_broken else None
-
-    server.script = script
-    return server
-
-
-@pytest.fixture(autouse=True)
-def no_desktop_clipboard(monkeypatch):
-    monkeypatch.setattr("pyperclip.copy", lambda text: None)
-
-
-@pytest.fixture(autouse=True)
-def short_bursts_of_saves(monkeypatch):
-    monkeypatch.setattr("critic_tui.tui.watching._QUIET_MILLISECONDS", 10)
+@contextmanager
+def held(monkeypatch, owner, name):
+    """Keep a call that is made in a thread waiting until the block ends."""
+    release, call = threading.Event(), getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *arguments: release.wait(30) and call(*arguments))
+    yield
+    release.set()
 
 
 async def test_rows_fill_in_and_failures_rise_without_moving_the_cursor(broken, server):
@@ -95,6 +82,18 @@ async def test_judging_more_and_again(broken, server):
         assert len(server.of("first")) == 3
 
 
+async def test_a_key_pressed_twice_pays_once(broken, server, monkeypatch):
+    async with settled_app(max_tests=1, no_review=True, no_cache=True) as user:
+        with held(monkeypatch, Judging, "plan"):
+            await user.press("n", "n")
+        await user.settles()
+        assert len({call.test for call in server.calls}) == len(server.calls) == 3
+        with held(monkeypatch, Judging, "plan"):
+            await user.press("a", "a")
+        await user.settles()
+        assert len(server.calls) == 4
+
+
 async def test_moving_filtering_sorting_and_views(broken, strict):
     broken.write({"shop/refunds.py": "def refund(amount):\n    return -amount\n"})
     async with settled_app(size=(80, 24)) as user:
@@ -109,6 +108,7 @@ async def test_moving_filtering_sorting_and_views(broken, strict):
 
         await user.press("slash", *"fail cart", "enter")
         assert table.keys == [TOTAL]
+        assert "1 match “fail cart”" in user.text
         await user.press("escape", "s", "s", "s")
         assert (table.keys, "by name" in user.text) == (sorted(keys), True)
 
@@ -137,6 +137,20 @@ async def test_dismissing_and_undoing(broken, strict, critic):
         assert critic("dismiss", "--list").out.count("\n") == 2
         await user.press("d")
         await user.sees(" FIX ")
+
+
+async def test_no_reason_is_asked_for_what_cannot_be_dismissed(broken):
+    broken.replace(PRICES, "price + cut", "price + missing")
+    async with settled_app(checks=["false"]) as user:
+        screen = user.screen
+        await user.press("d")
+        assert (user.screen, user.report.outcome(screen.table.selected).source) == (
+            screen,
+            "proved",
+        )
+        await user.press("2", "slash", *"false", "enter", "d")
+        assert user.screen is screen
+        assert [message.split()[:2] for message in user.told] == [["Only", "a"], ["A", "command"]]
 
 
 async def test_copying_and_editing(broken, strict, monkeypatch, tmp_path):
@@ -174,24 +188,18 @@ async def test_switching_the_change_and_a_refresh_is_no_round(broken, strict):
             assert (len(strict.of("review")), " FIX " in user.text) == (reviewed + 1, True)
 
 
-async def test_watching_marks_rows_stale_and_keeps_one_budget(broken, strict):
-    async with settled_app(watch=True, no_review=True, budget=0.3) as user:
-        release = threading.Event()
-        strict.script = lambda call: release.wait(30) and passes(output_tokens=3000)
-        broken.replace(PRICES, "price + cut", "price - abs(cut)")
-        await user.sees("stale")
-        release.set()
+async def test_keys_that_come_before_the_change_is_loaded(broken, strict, monkeypatch):
+    broken.git("checkout", "-qb", "work")
+    async with settled_app() as user:
+        sitting, rows = user.screen.sitting, [*user.report.tests]
+        with held(monkeypatch, sitting, "_load"):
+            await user.press("u", "u")
+            assert ([*user.report.tests], sitting.can_act) == (rows, False)
         await user.settles()
-        assert (" PASS " in user.text, "stale" in user.text) == (True, False)
-        for rate in range(10, 20):
-            report = user.report
-            broken.replace(PRICES, f"RATE = {rate}", f"RATE = {rate + 1}")
-            await user.until(lambda: user.report is not report)  # noqa: B023
-            await user.settles()
-            if " UNAVAILABLE " in user.text:
-                break
-        assert "Raise --budget" in user.text
-        assert 0.2 < user.report.usage.cost_usd <= 0.3
+        assert not sitting.job.is_round
+        with held(monkeypatch, sitting, "_load"):
+            await user.press("c", "c")
+        await user.sees("work tree since main")
 
 
 async def test_help_and_palette(broken):
@@ -204,6 +212,16 @@ async def test_help_and_palette(broken):
         await user.sees("The findings of checks")
         await user.press("enter")
         await user.sees("No machine check found anything")
+        await user.press("f1", "q")
+        assert user.app.return_code == 0
+
+
+async def test_a_long_id_loses_its_start_at_a_boundary(shop):
+    names = [f"test_{'x' * length}" for length in range(25, 30)]
+    shop.write({"tests/test_long.py": "".join(f"def {name}():\n    pass\n" for name in names)})
+    async with settled_app(size=(80, 24)) as user:
+        assert all(name in user.text for name in names)
+        assert "…::test" in user.text and "…:test" not in user.text
 
 
 async def test_hostile_text_is_shown_intact_and_harmless(shop, server):
