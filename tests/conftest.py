@@ -1,9 +1,11 @@
+import gc
 import os
 import sys
 from pathlib import Path
 
 import pytest
 
+from critic_tui.cli.main import collect_rarely
 from tests.support import shop as shop_project
 from tests.support.command import Critic
 from tests.support.repos import Repo
@@ -12,7 +14,23 @@ from tests.support.server import KEY, Server
 CLEARED = (
     "ANTHROPIC_", "CLAUDE", "AWS_", "GOOGLE_", "GCLOUD_", "CLOUDSDK_", "CLOUD_ML_", "AZURE_",
     "CRITIC_", "GIT_", "XDG_", "PRE_COMMIT", "NO_COLOR", "FORCE_COLOR", "VIRTUAL_ENV", "CONDA_",
+    "SSL_CERT_",
 )  # fmt: skip
+
+# Many tests start critic as a process, which is slow without bytecode.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+collect_rarely()
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """More than there are cores, since a test spends half of its time waiting."""
+    return min(2 * (os.cpu_count() or 1), 8)
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +45,8 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("CRITIC_TRACEBACK", "1")
+    monkeypatch.setenv("SSL_CERT_DIR", str(folder))  # no test uses TLS, or waits for its roots
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # the sample projects use none
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "test")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")

@@ -1,7 +1,6 @@
 """One endpoint, shared by all requests to it: pacing, retries, and giving up once for all."""
 
 import asyncio
-import importlib
 import random
 import time
 from collections.abc import Callable
@@ -115,11 +114,15 @@ class Link:
             return CommandBackend(self.endpoint.command, self._timeout)
         if not self.endpoint.credentials:
             raise Broken(NO_MODEL)
-        # The SDK takes over a second to import, which must not freeze the app.
-        await in_background(lambda: importlib.import_module("critic_tui.model.sdk"))
-        from critic_tui.model.sdk import SdkBackend
+        key = await self._key()
 
-        return SdkBackend(self.endpoint, await self._key(), self._timeout)
+        def set_up() -> Backend:
+            from critic_tui.model.sdk import SdkBackend
+
+            return SdkBackend(self.endpoint, key, self._timeout)
+
+        # Importing the SDK and loading certificates take a second, which must not freeze the app.
+        return await in_background(set_up)
 
     async def _key(self) -> str | None:
         if self.endpoint.api_key or not self.endpoint.key_command:

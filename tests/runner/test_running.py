@@ -158,7 +158,7 @@ def test_a_broken_import_fails_but_a_broken_environment_is_unavailable(shop, cri
 
 
 def test_a_hung_test_is_stopped(shop, critic, monkeypatch, tmp_path):
-    monkeypatch.setenv("CRITIC_RUN_TIMEOUT", "5")
+    monkeypatch.setenv("CRITIC_RUN_TIMEOUT", "4")
     hang = f"import fcntl, time; fcntl.flock(f := open({str(tmp_path / 'lock')!r}, 'w'), 2)"
     shop.replace(PRICES, "    cut =", f"    {hang}; time.sleep(60)\n    cut =")
     assert run(critic).code == 3
