@@ -15,8 +15,9 @@ from critic_tui.evaluation import exchange
 from critic_tui.evaluation.dataset import load_candidates
 from critic_tui.evaluation.experiment import Experiment
 from critic_tui.evaluation.records import Record
-from critic_tui.evaluation.run import Advance, Estimate, Run
+from critic_tui.evaluation.run import Estimate, Run
 from critic_tui.evaluation.sampling import sample, tuning_tasks
+from critic_tui.evaluation.trial import Advance
 from critic_tui.model.endpoint import NO_MODEL, critics_endpoint
 from critic_tui.model.messages import Json
 from critic_tui.output.wording import dollars
@@ -60,7 +61,7 @@ class Conductor:
         if self._has_model:
             self._require_cap(self._estimate)
             self._note(self._estimate_in_words())
-        with self._progress("Judging", len(self._candidates) - len(run.skipped)) as advance:
+        with self._progress("Judging", len(run.requests)) as advance:
             records = run.complete(asked.batch, asked.seed, advance, self._note)
         figures = self._figures(records)
         usage = asdict(run.usage) | {
@@ -159,7 +160,7 @@ class Conductor:
     @contextmanager
     def _progress(self, title: str, total: int) -> Iterator[Advance]:
         columns = *Progress.get_default_columns(), MofNCompleteColumn()
-        is_hidden = not self._console.is_terminal
+        is_hidden = not (total and self._console.is_terminal)
         with Progress(*columns, console=self._console, transient=True, disable=is_hidden) as bar:
             task = bar.add_task(title, total=total)
 

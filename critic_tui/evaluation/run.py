@@ -2,7 +2,6 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
@@ -17,7 +16,7 @@ from critic_tui.evaluation.clones import Clones, Stage
 from critic_tui.evaluation.dataset import Candidate
 from critic_tui.evaluation.methods import Method
 from critic_tui.evaluation.records import Entry, Record, unjudged
-from critic_tui.evaluation.trial import Bench, Trial
+from critic_tui.evaluation.trial import Advance, Bench, Trial
 from critic_tui.model.batches import Note, answer_in_batch
 from critic_tui.model.link import Links
 from critic_tui.model.orders import Order, Request, open_orders
@@ -25,7 +24,6 @@ from critic_tui.report import Report
 from critic_tui.settings import Settings
 
 _TRIALS_AT_ONCE = 16  # enough to fill the limit on requests when each has only a few
-Advance = Callable[[], None]
 
 
 @dataclass(frozen=True)
@@ -118,8 +116,7 @@ class Run:
     async def _answer(self, in_batch: bool, advance: Advance, note: Note) -> None:
         async def work() -> None:
             while self._trials:
-                self._records.append(await self._trials.popleft().complete())
-                advance()
+                self._records.append(await self._trials.popleft().complete(advance))
 
         try:
             if in_batch:

@@ -1,7 +1,9 @@
 """One candidate in the engine: the labelled tests take the place of the riskiest."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from critic_tui import events
 from critic_tui.change.change import Change
 from critic_tui.critics.evidence import Dossiers
 from critic_tui.critics.excerpts import Sources
@@ -19,6 +21,8 @@ from critic_tui.model.tools import Toolbox
 from critic_tui.report import UNJUDGED
 from critic_tui.results import Outcome
 from critic_tui.settings import Settings
+
+Advance = Callable[[], None]
 
 
 @dataclass(frozen=True)
@@ -39,9 +43,10 @@ class Trial:
         ids = tuple(dict.fromkeys(entry.node_id for entry in record.entries if entry.node_id))
         dossiers = self._paper_dossiers if method.shows else None
         variation = Variation(dossiers, looks_twice=not method.shows, plans_all=True)
-        engine = Engine(Job(change, bench.settings, common_tests=ids, variation=variation))
+        job = Job(change, bench.settings, common_tests=ids, variation=variation)
+        self._engine = engine = Engine(job)
         engine.analyse()
-        analysis, self._report = engine.analysis, engine.report
+        analysis = engine.analysis
         analysis.must_pass |= {e.node_id for e in record.entries if e.node_id and e.is_gold}
         self._settled = analysis.settled if method.proves else {}
         # In the order of the source: that of risk would be a hint that the paper's critics lack.
@@ -53,14 +58,22 @@ class Trial:
             live.plan = live.judging.plan([BUILD] if method.is_whole else self._tests)
         live.release()
         # Nor is the ranking or the stage needed, and hundreds of trials wait at once.
-        analysis.tests, self._report.tests = {}, {}
+        analysis.tests, engine.report.tests = {}, {}
         del self._stage
 
     @property
     def requests(self) -> list[Request]:
         return self._live.first_looks()
 
-    async def complete(self) -> Record:
+    async def complete(self, advance: Advance) -> Record:
+        """Call *advance* once for each of `requests`, when its test has a final outcome."""
+
+        def count(event: events.Event) -> None:
+            for outcome in event.outcomes.values() if isinstance(event, events.Judged) else ():
+                if not outcome.pending:
+                    advance()
+
+        self._engine.listener = count
         if self._live.plan.cases:
             await self._live.judging.judge(self._live.plan, hand_over=False)
         if self._method.is_whole:
@@ -80,7 +93,7 @@ class Trial:
         return shows(Exhibit(self._stage, self._change, self._tests, Sources(toolbox), view))
 
     def _outcome(self, test_id: str) -> Outcome:
-        predicted = self._report.by_source.get(test_id, {}).get("predicted")
+        predicted = self._engine.report.by_source.get(test_id, {}).get("predicted")
         otherwise = UNJUDGED if self._method.asks else guess(True)
         return self._settled.get(test_id) or predicted or otherwise
 

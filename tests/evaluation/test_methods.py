@@ -121,11 +121,9 @@ def test_what_has_no_answer_is_counted_and_never_right(study, server):
 def test_a_run_in_which_no_patch_applies_says_so(study, method):
     study.write(candidate("chatty", "I could not solve this."))
     ran = study.text(method)
-    assert (ran.code, "Candidates skipped: 1." in ran.out, "Accuracy" in ran.out) == (
-        0,
-        True,
-        False,
-    )
+    assert ran.code == 0
+    assert "Candidates skipped: 1." in ran.out
+    assert "Accuracy" not in ran.out
 
 
 def test_an_empty_patch_is_judged_like_any_other(study, server):
@@ -156,6 +154,7 @@ def test_a_sweep_tunes_on_tasks_that_it_does_not_report(study, server):
     assert data["calibration"]["bands"][0]["accuracy"] == 0.8  # of the answers, not of the rule
     pictures = {path.name: path.read_bytes()[:4] for path in (study.folder / "plots").iterdir()}
     assert pictures == dict.fromkeys(["calibration.png", "confidence-by-length.png"], b"\x89PNG")
+    assert "75, chosen" in study.text("isolated-patch", "--sweep").out
 
 
 def test_similarity_compares_with_the_gold_patch(study):

@@ -4,6 +4,7 @@ import json
 import pytest
 
 from critic_tui.model.pacing import Prefixes
+from critic_tui.output.wording import dollars
 from tests.evaluation.study import GOOD, NEW_TEST, WRONG
 from tests.support.api_rules import validate_batch
 from tests.support.server import Call, Say, fails, refuses
@@ -25,17 +26,27 @@ def test_the_cap_holds_for_the_whole_run_when_answers_cost_more_than_estimated(s
     assert ran.json["counts"]["unavailable"] > 0
 
 
+def test_the_progress_bar_counts_answers_and_shows_their_cost(study, server, monkeypatch):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setenv("COLUMNS", "100")
+    study.write(WRONG)
+    server.script = lambda call: fails() if call.test == NEW_TEST else None
+    ran = study.run("critic")
+    last = ran.err.rpartition("Judging")[2]
+    assert last.startswith(f", {dollars(ran.json['usage']['cost_usd'])}")
+    assert "4/4" in last  # a second look is no further step
+    assert "Judging" not in study.run("static").err
+
+
 def test_a_run_that_was_cut_short_asks_only_for_the_rest(study, server):
     study.write(GOOD)
     server.script = lambda call: refuses(400, "api_error") if call.test == NEW_TEST else None
     assert study.run("critic").code == 3
     server.script = lambda call: None
     ran = study.run("critic")
-    assert (ran.code, ran.json["usage"]["requests"], ran.json["usage"]["stored_answers"]) == (
-        0,
-        1,
-        3,
-    )
+    usage = ran.json["usage"]
+    assert (ran.code, usage["requests"], usage["stored_answers"]) == (0, 1, 3)
 
 
 async def test_time_in_the_queue_does_not_release_those_that_wait_for_a_prefix():
@@ -99,11 +110,8 @@ def test_a_run_can_be_answered_elsewhere(study, server, answered):
 def test_an_invalid_result_is_no_answer_and_is_exported_again(study, answered):
     results = answered(lambda call: Say({"verdict": "pass"}) if call.test == NEW_TEST else None)
     ran = study.run("critic", "--import-results", results)
-    assert (ran.code, ran.json["imported"]["invalid"], ran.json["counts"]["unavailable"]) == (
-        3,
-        1,
-        1,
-    )
+    data = ran.json
+    assert (ran.code, data["imported"]["invalid"], data["counts"]["unavailable"]) == (3, 1, 1)
     assert len(answered(lambda call: None).read_text().splitlines()) == 1
 
 
