@@ -97,7 +97,7 @@ class ChangeBrowser(Browser):
         tabs = [
             Content.styled(
                 f" {at + 1} {each.title} ({each.count():,}) ",
-                f"@click=screen.view({at}) " + ("bold reverse" if each is view else "none"),
+                f"@click=screen.view({at}) " + "bold reverse" * (each is view),
             )
             for at, each in enumerate(self.views)
         ]
@@ -130,9 +130,10 @@ class ChangeBrowser(Browser):
         return [prose(self.view.when_empty())] if report.is_ranked else []
 
     def action_view(self, number: int) -> None:
-        self.view.cursor, self.view = self.table.cursor, self.views[number]
-        self.table.keys, self.table.cursor = [], self.view.cursor
-        self.redraw()
+        if self.views[number] is not self.view:
+            self.view.cursor, self.view = self.table.cursor, self.views[number]
+            self.table.keys, self.table.cursor = [], self.view.cursor
+            self.redraw()
         self.table.focus().call_after_refresh(self.table.reveal)
 
     def action_sort(self) -> None:

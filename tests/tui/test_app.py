@@ -120,8 +120,10 @@ async def test_moving_filtering_sorting_and_views(broken, strict):
         await user.sees("The cut is added.")
         await user.press("3")
         await user.sees("✗ no test   +2          shop/refunds.py::refund")
-        await user.press("1")
+        await user.press("1", "1")
         assert table.selected == TOTAL
+        await user.pilot.click(user.screen.tabs, offset=(20, 0))
+        await user.sees("The cut is added.")
 
 
 async def test_dismissing_and_undoing(broken, strict, critic):
