@@ -13,6 +13,14 @@ class Opened:
 
 
 @dataclass(frozen=True)
+class Indexed:
+    """How far the first index of a large repository has come."""
+
+    done: int
+    files: int
+
+
+@dataclass(frozen=True)
 class Ranked:
     tests: list[RelatedTest]
     changed: list[str]
@@ -70,4 +78,7 @@ class Failed:
     cause: str
 
 
-Event = Failed | Opened | Ranked | Judged | Found | Checked | Reviewed | Estimated | Spent | Noted
+Event = (
+    Opened | Indexed | Ranked | Judged | Found | Checked | Reviewed | Estimated | Spent
+    | Noted | Failed
+)  # fmt: skip

@@ -26,6 +26,7 @@ class Report:
     title: str = ""
     files: list[str] = field(default_factory=list)
     omitted: dict[str, str] = field(default_factory=dict)
+    indexed: events.Indexed | None = None
     is_ranked: bool = False
     tests: dict[str, RelatedTest] = field(default_factory=dict)  # riskiest first
     changed: list[str] = field(default_factory=list)
@@ -49,6 +50,8 @@ class Report:
                 self.failure = event.cause
             case events.Opened():
                 self.title, self.files, self.omitted = event.title, event.files, event.omitted
+            case events.Indexed():
+                self.indexed = event
             case events.Ranked():
                 self.is_ranked, self.tests = True, {test.id: test for test in event.tests}
                 self.changed, self.untested = event.changed, event.untested

@@ -60,7 +60,7 @@ def merges_cleanly(change: Change, target: Snapshot) -> bool:
         with tempfile.TemporaryDirectory(prefix="critic-") as scratch:
             copies = [Path(scratch, str(number)) for number in range(len(sides))]
             for copy, (snapshot, path) in zip(copies, sides, strict=True):
-                copy.write_bytes(snapshot.read(path))
+                snapshot.write_out({copy: path})
             if not change.repository.succeeds("merge-file", "--quiet", *map(str, copies)):
                 return False
     return True

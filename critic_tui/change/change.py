@@ -10,6 +10,7 @@ from critic_tui.change.snapshot import Snapshot
 from critic_tui.results import digest
 
 Kind = Literal["work tree", "staged", "branch", "patch"]
+View = Literal["work tree", "index", "commits"]  # where head is read from
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +21,10 @@ class Change:
     title: str
     base_commit: str | None = None  # None before the first commit
     head_commit: str | None = None  # the last commit that the change includes, if it has any
-    strays: dict[str, str] = field(default_factory=dict)  # on disk and left out, with why
-    on_disk: bool = False  # head is the work tree, so tests can run in place
-    is_staged: bool = False
+    strays: dict[str, str] = field(default_factory=dict)  # changed, yet not in head, with why
+    on_disk: bool = False  # all of head is in the work tree, so tests can run in place
+    view: View = "commits"
+    merged: int = 0  # files that a merge in progress brings, which are left out
     ref: str = "HEAD"  # what the user named as head, or the patch's name
 
     @property
@@ -48,8 +50,7 @@ class Change:
             return None if self.ref == "-" else f"patch {self.ref} {self.base_commit}"
         repository = self.repository
         name = repository.branch(self.ref) or f"{self.ref} of {repository.git_dir}"
-        view = "work tree" if self.on_disk else "index" if self.is_staged else "commits"
-        return f"{view} {name} {self.base_commit}"
+        return f"{self.view} {name} {self.base_commit}"
 
     @cached_property
     def fingerprint(self) -> str:

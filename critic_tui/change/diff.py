@@ -6,13 +6,12 @@ from functools import cached_property
 
 from critic_tui.change.hunks import Hunk, find_hunks
 from critic_tui.change.paths import is_secret, withheld_by_name
-from critic_tui.change.snapshot import SUBMODULE, Snapshot, Undecodable
+from critic_tui.change.snapshot import MAX_FILE_BYTES, SUBMODULE, Snapshot, Undecodable
 from critic_tui.errors import UsageError
 from critic_tui.text import decode, lines_of
 
-MAX_FILE_BYTES = 5_000_000
 MAX_CHANGED_FILES = 10_000
-TOO_LARGE, UNDECODABLE = "too large", "undecodable"
+TOO_LARGE, UNDECODABLE, UNTRACKED = "too large", "undecodable", "untracked"
 _MAX_RENAME_PAIRS = 40_000
 _GENERATED_MARK = re.compile(r"@generated\b|(?i:generated\b.{0,200}do not edit)", re.DOTALL)
 _PRIVATE_KEY = re.compile(r"\s*(-----BEGIN [A-Z ]*PRIVATE KEY|PuTTY-User-Key-File)")
@@ -70,6 +69,8 @@ def withheld(snapshot: Snapshot, path: str) -> str | None:
     """Return why the content of *path* is never sent to a model."""
     if link := snapshot.links.get(path):
         return "submodule" if link[0] == SUBMODULE else "symlink"
+    if path in snapshot.private:
+        return UNTRACKED
     return withheld_by_name(path) or withheld_by_content(snapshot.read(path))
 
 

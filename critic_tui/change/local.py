@@ -4,9 +4,10 @@ import os
 import re
 import stat
 from collections.abc import Mapping
-from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
-from critic_tui.change.paths import has_secret_name, is_source, withheld_by_name
+from critic_tui.change.diff import UNTRACKED
+from critic_tui.change.paths import has_secret_name, is_installed, is_source, withheld_by_name
 from critic_tui.change.repository import Repository
 from critic_tui.change.snapshot import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Snapshot
 from critic_tui.errors import UsageError
@@ -44,21 +45,31 @@ def staged(repository: Repository, head: str | None) -> Snapshot:
     return snapshot
 
 
-def work_tree(repository: Repository) -> tuple[Snapshot, dict[str, str]]:
-    """Return the files on disk, and why some of them are left out."""
+class WorkTree(NamedTuple):
+    snapshot: Snapshot
+    strays: dict[str, str]  # on disk and left out, with why
+    is_sparse: bool
+
+
+def work_tree(repository: Repository) -> WorkTree:
+    from concurrent.futures import ThreadPoolExecutor
+
     with ThreadPoolExecutor(2) as pool:  # each walks the whole tree
         untracked = pool.submit(repository.records, "ls-files", "-z", "-o", "--exclude-standard")
         edited = pool.submit(_edited_on_disk, repository)
         snapshot, overlooked = read_index(repository)
-    touched = edited.result()
     # A sparse checkout leaves files off the disk without deleting them.
-    touched += [path for path in overlooked if os.path.lexists(repository.root / path)]
+    present = [path for path in overlooked if os.path.lexists(repository.root / path)]
+    touched = edited.result() + present
     strays: dict[str, str] = {}
     for path in untracked.result():
         if is_source(path) and not (withheld_by_name(path) or has_secret_name(path)):
             touched.append(path)
+        elif path.endswith(".py") and not is_installed(path):  # other code may import it
+            touched.append(path)
+            snapshot.private.add(path)
         else:
-            strays[path] = "untracked"
+            strays[path] = UNTRACKED
     strays |= dict.fromkeys(_filtered(repository, touched), "filtered")
     for path in touched:
         if path not in strays:
@@ -68,7 +79,7 @@ def work_tree(repository: Repository) -> tuple[Snapshot, dict[str, str]]:
             head = "rev-parse", "--verify", "--quiet", "HEAD"
             if commit := repository.git(*head, env={"GIT_DIR": str(inner)}, allowed=(0, 1, 128)):
                 snapshot.add(path, mode, commit.decode().strip())
-    return snapshot, strays
+    return WorkTree(snapshot, strays, len(present) < len(overlooked))
 
 
 def _edited_on_disk(repository: Repository) -> list[str]:
@@ -106,7 +117,7 @@ def _read_from_disk(snapshot: Snapshot, path: str) -> None:
             snapshot.add_content(path, SYMLINK, os.fsencode(location.readlink()))
         elif stat.S_ISREG(mode):
             kind = EXECUTABLE if mode & stat.S_IXUSR else FILE
-            snapshot.add_content(path, kind, location.read_bytes())
+            snapshot.add_file(path, kind)
     except (FileNotFoundError, NotADirectoryError):
         pass
     except OSError as error:

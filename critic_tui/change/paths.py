@@ -30,14 +30,8 @@ _SECRET = _names(
 _SECRET_FOLDERS = {".ssh", ".aws", ".gnupg", ".kube", ".docker", "secrets", ".secrets"}
 _LOCK = _names("*.lock *.lockb *-lock.json *-lock.yaml npm-shrinkwrap.json go.sum pylock*.toml")
 _GENERATED = _names("*_pb2.py *_pb2.pyi *_pb2_grpc.py *.pb.go *.min.js *.min.css *.js.map *.pyc")
-_VENDORED_FOLDERS = {
-    "node_modules",
-    "site-packages",
-    "vendor",
-    "_vendor",
-    "vendored",
-    "third_party",
-}
+_INSTALLED_FOLDERS = {"node_modules", "site-packages"}
+_VENDORED_FOLDERS = {*_INSTALLED_FOLDERS, "vendor", "_vendor", "vendored", "third_party"}
 
 
 def is_source(path: str) -> bool:
@@ -62,6 +56,10 @@ def suite_paths(paths: Collection[str]) -> set[str]:
     tests = {path for path in paths if is_test_file(path)}
     folders = tuple({found[0] for path in tests if (found := _UP_TO_TEST_FOLDER.match(path))})
     return tests | {path for path in paths if path.startswith(folders)}
+
+
+def is_installed(path: str) -> bool:
+    return not _INSTALLED_FOLDERS.isdisjoint(path.split("/"))
 
 
 def has_secret_name(path: str) -> bool:

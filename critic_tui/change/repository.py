@@ -1,11 +1,13 @@
 """Git plumbing that never writes to the repository and never runs a program of its choosing."""
 
 import hashlib
+import io
 import os
 import subprocess
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from critic_tui.errors import UsageError
 from critic_tui.text import one_line
@@ -15,7 +17,6 @@ _GLOBAL_OPTIONS = (
     "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}",
     "-c", "core.splitIndex=false", "-c", "core.untrackedCache=false",
 )  # fmt: skip
-_BLOBS_PER_CALL = 1000
 
 
 class GitFailed(UsageError):
@@ -54,20 +55,29 @@ class Repository:
         allowed: tuple[int, ...] = (0,),
     ) -> bytes:
         """Run one git command in the root and return its output."""
+        child = self.start(*arguments, env=env, options=options)
+        output, complaint = child.communicate(stdin)
+        if child.returncode not in allowed:
+            raise GitFailed(arguments[0], one_line(os.fsdecode(complaint)).rstrip("."))
+        return bytes(output)
+
+    def start(
+        self,
+        *arguments: str,
+        env: Mapping[str, str] | None = None,
+        options: Iterable[str] = _GLOBAL_OPTIONS,
+    ) -> Any:
+        """Return the process of one git command, with a pipe for each stream."""
         try:
             from git import Git
         except ImportError as error:
             raise UsageError("git was not found. Install it and put it on PATH.") from error
-        child = Git(self.root).execute(
+        return Git(self.root).execute(
             ["git", *options, *arguments],
             istream=subprocess.PIPE,
             env={"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "", **(env or {})},
             as_process=True,
         )
-        output, complaint = child.communicate(stdin)
-        if child.returncode not in allowed:
-            raise GitFailed(arguments[0], one_line(os.fsdecode(complaint)).rstrip("."))
-        return bytes(output)
 
     def line(self, *arguments: str) -> str:
         """Run a command that answers with one line, or with nothing and status 1."""
@@ -97,7 +107,7 @@ class Repository:
                 "rev-parse", "--verify", "--quiet", "--end-of-options", revision,
                 allowed=(0, 1, 128),
             )  # fmt: skip
-            if found:
+            if found.strip().isalnum():  # a range is answered with two lines
                 return found.decode().strip()
         return None
 
@@ -105,6 +115,8 @@ class Repository:
         """As `find_commit`, except that *ref* must exist, and is then held where it is."""
         if found := self._commits.get(ref) or self.find_commit(ref):
             return self._commits.setdefault(ref, found)
+        if ".." in ref:
+            raise UsageError(f"{ref} is a range. Give its ends as --base and --head.")
         raise UsageError(f"unknown ref {ref!r}. See `git branch --all`, or fetch it first.")
 
     def merge_base(self, base: str, head: str) -> str:
@@ -163,26 +175,19 @@ class Repository:
                 touched[-1].append(record)
         return touched
 
-    def blobs(self, ids: list[str], env: Mapping[str, str] | None = None) -> Iterator[bytes]:
-        """Yield the content of each blob, in order."""
-        for start in range(0, len(ids), _BLOBS_PER_CALL):
-            batch = ids[start : start + _BLOBS_PER_CALL]
-            request = "".join(f"{blob}\n" for blob in batch).encode()
-            output = self.git("cat-file", "--batch", stdin=request, env=env, allowed=(0, 128))
-            at = 0
-            for blob in batch:
-                body = output.find(b"\n", at) + 1
-                size = output[at:body].rpartition(b" ")[2].strip()
-                if not size.isdigit():
-                    raise UsageError(
-                        f"object {blob[:12]} is not in this clone, which may be partial. "
-                        "Run `git fetch --refetch --no-filter`."
-                    )
-                yield output[body : body + int(size)]
-                at = body + int(size) + 1
-
     def blob_id(self, content: bytes) -> str:
-        return hashlib.new(self._hash_name, b"blob %d\0%b" % (len(content), content)).hexdigest()
+        return self.file_id(io.BytesIO(content), len(content))
+
+    def file_id(self, file: io.BytesIO | io.BufferedReader, size: int) -> str:
+        """Return the id that git would give the *size* bytes of *file*."""
+        header = b"blob %d\0" % size
+        return hashlib.file_digest(file, lambda: hashlib.new(self._hash_name, header)).hexdigest()
+
+    def ignores(self, path: str) -> bool:
+        """Whether git would overlook a file at *path*, which need not exist."""
+        options = [option for option in _GLOBAL_OPTIONS if option != "--literal-pathspecs"]
+        question = "check-ignore", "--no-index", "--", f"./{path}"
+        return bool(self.git(*question, options=options, allowed=(0, 1, 128)))
 
     def hooks_folder(self) -> Path:
         answer = self.git("rev-parse", "--path-format=absolute", "--git-path", "hooks", options=())

@@ -3,11 +3,12 @@
 import sys
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from critic_tui.change import local
-from critic_tui.change.change import Change, Kind
+from critic_tui.change.change import Change
 from critic_tui.change.patch import apply_patch
+from critic_tui.change.patch_text import as_git_wrote_it, binaries_in
 from critic_tui.change.paths import suite_paths
 from critic_tui.change.repository import Repository
 from critic_tui.change.snapshot import Snapshot
@@ -24,6 +25,9 @@ class Selection:
     patch: str | None = None  # a file, or "-" for standard input
 
     def __post_init__(self) -> None:
+        for flag in ("base", "head", "patch"):
+            if getattr(self, flag) == "":
+                raise UsageError(f"--{flag} is empty. Check the variable that it comes from.")
         if self.staged + (self.head is not None) + (self.patch is not None) > 1:
             raise UsageError("--staged, --head and --patch each name a change. Give only one.")
         if self.head is not None and self.base is None:
@@ -37,7 +41,7 @@ _snapshot_of = lru_cache(maxsize=4)(Snapshot.of_commit)
 def load_change(selection: Selection, repository: Repository | None = None) -> Change:
     repository = repository or Repository(selection.directory)
     if selection.patch is not None:
-        return _load_patch(repository, selection.patch, selection.base)
+        return _load_patch(repository, selection.patch, selection.base, selection.directory)
     tip = repository.commit(selection.head) if selection.head else repository.find_commit("HEAD")
     start = tip
     if selection.base is not None:
@@ -50,25 +54,17 @@ def load_change(selection: Selection, repository: Repository | None = None) -> C
             base, head, "branch", f"{selection.head} {since}", start, tip, ref=selection.head
         )
     if selection.staged:
-        head, strays = local.staged(repository, tip), dict[str, str]()
+        head = local.staged(repository, tip)
+        change = Change(base, head, "staged", f"staged {since}", start, view="index")
     else:
-        head, strays = local.work_tree(repository)
-    what: Kind = "staged" if selection.staged else "work tree"
-    change = Change(
-        base,
-        head,
-        what,
-        f"{what} {since}",
-        start,
-        None,
-        strays,
-        not selection.staged,
-        selection.staged,
-    )
+        head, strays, is_sparse = local.work_tree(repository)
+        change = Change(
+            base, head, "work tree", f"work tree {since}", start,
+            strays=strays, on_disk=not is_sparse, view="work tree",
+        )  # fmt: skip
     if selection.base is not None:
         return replace(change, kind="branch", head_commit=tip)
-    _leave_out_merged_work(base, head)
-    return change
+    return replace(change, merged=_leave_out_merged_work(base, head))
 
 
 def load_history(repository: Repository, ref: str) -> Change:
@@ -78,21 +74,25 @@ def load_history(repository: Repository, ref: str) -> Change:
     return Change(Snapshot(repository), head, "branch", f"all of {ref}", None, tip, ref=ref)
 
 
-def _load_patch(repository: Repository, name: str, onto: str | None) -> Change:
+def _load_patch(repository: Repository, name: str, onto: str | None, folder: Path) -> Change:
     commit = repository.commit(onto) if onto else repository.find_commit("HEAD")
     base = Snapshot.of_commit(repository, commit)
     title = "the patch on standard input" if name == "-" else name
     patch = sys.stdin.buffer.read() if name == "-" else read_input(Path(name), "patch")
-    head = apply_patch(base, commit, patch, title)
-    return Change(base, head, "patch", f"{title} on {onto or 'HEAD'}", commit, ref=name)
+    head = apply_patch(base, commit, patch, title, folder)
+    binaries = binaries_in(as_git_wrote_it(patch, title), PurePosixPath(repository.root))
+    title, strays = f"{title} on {onto or 'HEAD'}", dict.fromkeys(binaries, "binary")
+    return Change(base, head, "patch", title, commit, strays=strays, ref=name)
 
 
-def _leave_out_merged_work(base: Snapshot, head: Snapshot) -> None:
+def _leave_out_merged_work(base: Snapshot, head: Snapshot) -> int:
     """During a merge, only what differs from both parents is the committer's own."""
     repository = head.repository
-    if (repository.git_dir / "MERGE_HEAD").exists():
-        theirs = Snapshot.of_commit(repository, repository.commit("MERGE_HEAD"))
-        base.take(theirs, head.differences(base) - head.differences(theirs))
+    if not (repository.git_dir / "MERGE_HEAD").exists():
+        return 0
+    theirs = Snapshot.of_commit(repository, repository.commit("MERGE_HEAD"))
+    base.take(theirs, merged := head.differences(base) - head.differences(theirs))
+    return len(merged)
 
 
 def load_held_out_tests(change: Change, name: str) -> tuple[Change, Change]:

@@ -1,17 +1,26 @@
 """The files of a project at one moment, read-only."""
 
 import importlib.util
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from critic_tui.change.blobs import read_blobs, write_blobs
 from critic_tui.change.repository import Repository
 from critic_tui.text import decode
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
+MAX_FILE_BYTES = 5_000_000
+_READ_BYTES = MAX_FILE_BYTES + 1  # of a larger file, enough to tell that it is
 
 
 class Undecodable(Exception):
     """A Python file that Python itself could not turn into text."""
+
+
+class TooLarge(Undecodable):
+    """A Python file of which only the start is read."""
 
 
 @dataclass(eq=False)
@@ -22,6 +31,7 @@ class Snapshot:
     executable: set[str] = field(default_factory=set)
     # By blob id: what git does not hold, and what has been read on its own.
     contents: dict[str, bytes] = field(default_factory=dict)
+    private: set[str] = field(default_factory=set)  # untracked, and never to be sent
 
     @classmethod
     def of_commit(cls, repository: Repository, commit: str | None) -> "Snapshot":
@@ -47,7 +57,7 @@ class Snapshot:
 
     def copy(self) -> "Snapshot":
         parts = dict(self.files), dict(self.links), set(self.executable), dict(self.contents)
-        return Snapshot(self.repository, *parts)
+        return Snapshot(self.repository, *parts, set(self.private))
 
     def add(self, path: str, mode: str, blob: str) -> None:
         if mode in (SYMLINK, SUBMODULE):
@@ -61,6 +71,18 @@ class Snapshot:
         blob = self.repository.blob_id(content)
         self.contents[blob] = content
         self.add(path, mode, blob)
+
+    def add_file(self, path: str, mode: str) -> None:
+        """Add a regular file of the work tree."""
+        with (self.repository.root / path).open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            content = file.read(min(size, _READ_BYTES))
+            if size <= MAX_FILE_BYTES:
+                return self.add_content(path, mode, content)
+            file.seek(0)
+            blob = self.repository.file_id(file, size)
+        self.contents[blob] = content
+        return self.add(path, mode, blob)
 
     def remove(self, path: str) -> None:
         self.files.pop(path, None)
@@ -94,14 +116,30 @@ class Snapshot:
         )
 
     def read_many(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-        """Yield each path with its content, in few calls to git and without keeping it."""
+        """Yield each path with its content, which is not kept, or the start of one too large."""
         stored = []
         for path in paths:
             if (content := self.contents.get(self._blob(path))) is None:
                 stored.append(path)
             else:
                 yield path, content
-        yield from zip(stored, self.repository.blobs([*map(self._blob, stored)]), strict=True)
+        contents = read_blobs(self.repository, [*map(self._blob, stored)], _READ_BYTES)
+        yield from zip(stored, contents, strict=True)
+
+    def write_out(self, targets: Mapping[Path, str]) -> None:
+        """Fill each target with the whole of the file that it stands for."""
+        import shutil
+
+        stored = {}
+        for target, path in targets.items():
+            content = self.contents.get(blob := self._blob(path))
+            if content is not None and len(content) != _READ_BYTES:
+                target.write_bytes(content)
+            elif content is None or self.repository.succeeds("cat-file", "-e", blob):
+                stored[target] = blob
+            else:
+                shutil.copyfile(self.repository.root / path, target)
+        write_blobs(self.repository, stored)
 
     def preload(self, paths: Iterable[str]) -> None:
         """Read *paths* together and keep them, for many calls of `read` or `text`."""
@@ -123,6 +161,8 @@ def file_text(path: str, content: bytes) -> str:
     """Return *content* as text whose lines end in a bare newline."""
     if not path.endswith((".py", ".pyi")):
         return decode(content).replace("\r\n", "\n")
+    if len(content) > MAX_FILE_BYTES:
+        raise TooLarge
     try:
         return importlib.util.decode_source(content)
     except (SyntaxError, ValueError, LookupError) as error:

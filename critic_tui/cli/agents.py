@@ -71,6 +71,7 @@ def _answer(options: Options, conversation: str) -> dict[str, str]:
     from critic_tui.gate import decide
     from critic_tui.output.markdown import render_markdown
     from critic_tui.output.text import render_text
+    from critic_tui.state.store import State
 
     repository = Repository(options["directory"])
     base = options["base"] or _starting_point(repository)
@@ -79,7 +80,7 @@ def _answer(options: Options, conversation: str) -> dict[str, str]:
         unseen = f"Commits on {base} itself are not judged, since it has no upstream. Give --base."
         engine.emit(Noted(unseen))
     report = engine.run()
-    decision, state = decide(report), engine.analysis.state
+    decision, state = decide(report), State(repository.common_dir)
     returns = state.read("stops", conversation).get(conversation, 0)
     if decision.exit_code(engine.job.settings.advisory) == 1 and returns < _MOST_RETURNS:
         state.write("stops", {conversation: returns + 1})

@@ -45,10 +45,12 @@ def check(**options: Any) -> None:
 @max_tests_option
 def tests(**options: Any) -> None:
     """Print the ids of the related tests, riskiest first: all, unless --max-tests is given."""
+    from critic_tui.cli.progress import Progress
     from critic_tui.engine.analysis import Analysis
     from critic_tui.text import printable
 
-    analysis = Analysis(load_job(options), lambda _: None)
+    with Progress() as progress:
+        analysis = Analysis(load_job(options), progress.show)
     if ids := list(analysis.tests)[: options["max_tests"]]:
         click.echo(printable("\n".join(ids)))
 

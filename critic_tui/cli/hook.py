@@ -97,12 +97,18 @@ def _judge(job: "Job", options: Options, action: str, hook_id: str) -> None:
     from critic_tui.engine.last_run import LastRun, store_last_run
 
     engine = run_headless(job)
+    if os.environ.get("GIT_INDEX_FILE", "").endswith(".lock"):
+        # `commit -a` and `commit PATH` throw their index away, and leave it all in the work tree.
+        options = options | {"staged": False}
     code = print_report(engine.report, options, job.settings.advisory, brief=True)
     if code:
-        selection = {name: options[name] for name in ("staged", "base", "head")}
-        run = LastRun(selection, engine.analysis.content, engine.report)
-        store_last_run(job.change.repository, run)
+        closer = ""
+        if not engine.report.failure:
+            selection = {name: options[name] for name in ("staged", "base", "head")}
+            run = LastRun(selection, engine.analysis.content, engine.report)
+            store_last_run(job.change.repository, run)
+            closer = "To look closer: critic --last. "
         in_framework = os.environ.get("PRE_COMMIT")
         skip = f"SKIP={hook_id} git {action}" if in_framework else f"git {action} --no-verify"
-        click.echo(f"To look closer: critic --last. To {action} anyway: {skip}")
+        click.echo(f"{closer}To {action} anyway: {skip}")
     sys.exit(code)

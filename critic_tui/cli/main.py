@@ -11,6 +11,7 @@ import click
 
 from critic_tui.cli import agents, branches, check, demo, doctor, evaluate, hook, records
 from critic_tui.cli.options import job_options
+from critic_tui.cli.streams import mend_streams
 
 USAGE, FAILED, INTERRUPTED = 2, 3, 130
 
@@ -70,7 +71,7 @@ def main() -> None:
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) is not signal.SIG_IGN:  # as it is under `nohup`
             signal.signal(ending, _interrupt)
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    mend_streams()
     collect_rarely()
     code = run(sys.argv[1:])
     gc.freeze()
@@ -102,6 +103,8 @@ def run(arguments: list[str]) -> int:
         return _complain(str(error), USAGE)
     except (KeyboardInterrupt, click.Abort):
         return _complain("interrupted.", INTERRUPTED)
+    except MemoryError:
+        return _complain("no verdict: out of memory. Raise the limit, or free some.", FAILED)
     except OSError as error:
         remedy = "Check the free space and permissions of the disk and of TMPDIR."
         return _complain(f"no verdict: {error.strerror or type(error).__name__}. {remedy}", FAILED)

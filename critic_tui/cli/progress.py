@@ -5,7 +5,7 @@ import sys
 from typing import Self
 
 from critic_tui import events
-from critic_tui.output.wording import dollars, progress_of
+from critic_tui.output.wording import dollars, progress_of, search_of
 from critic_tui.report import Report
 
 _CLEAR_LINE = "\r\x1b[K"
@@ -18,7 +18,7 @@ class Progress:
         self._report = Report()
 
     def __enter__(self) -> Self:
-        self._draw("critic: finding the related tests")
+        self._draw(f"critic: {search_of(self._report)}")
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -28,7 +28,9 @@ class Progress:
         if self._is_seen:
             self._report.apply(event)
             usage = self._report.usage
-            if waiting := progress_of(self._report):
+            if isinstance(event, events.Indexed):
+                self._draw(f"critic: {search_of(self._report)}")
+            elif waiting := progress_of(self._report):
                 cost = f", {dollars(usage.cost_usd)} of about {dollars(usage.estimate_usd)}"
                 self._draw(f"critic: {waiting}{cost * bool(usage.estimate_usd)}")
 

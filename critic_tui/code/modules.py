@@ -16,7 +16,7 @@ def module_stem(path: str) -> str:
 class Modules:
     def __init__(self, paths: Iterable[str]) -> None:
         self._by_stem = {module_stem(path): path for path in sorted(paths)}
-        self._by_name = defaultdict(list)
+        self._by_name: dict[str, list[str]] = defaultdict(list)
         for stem in self._by_stem:
             self._by_name[stem.rpartition("/")[2]].append(stem)
         self._candidates: dict[str, list[str]] = {}
@@ -31,6 +31,10 @@ class Modules:
             return found[0] if found else None
         return max(found, key=lambda path: len(posixpath.commonpath([path, importer])))
 
+    def named(self, name: str) -> list[str]:
+        """Return the stems of the modules whose own name is *name*."""
+        return self._by_name.get(name, [])
+
     def candidates(self, module: str) -> list[str]:
         """Return the files that an absolute name could mean, the shallowest first."""
         if (found := self._candidates.get(module)) is None:
@@ -38,7 +42,7 @@ class Modules:
             standard = module.partition(".")[0] in sys.stdlib_module_names
             stems = [
                 stem
-                for stem in self._by_name.get(module.rpartition(".")[2], ())
+                for stem in self.named(module.rpartition(".")[2])
                 if f"/{stem}".endswith(tail) and self._is_root(stem[: -len(tail)], standard)
             ]
             found = self._candidates[module] = [self._by_stem[s] for s in sorted(stems, key=len)]

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 
-from critic_tui.change.snapshot import Snapshot, Undecodable
+from critic_tui.change.snapshot import Snapshot
 from critic_tui.code.statements import BLOCK, NAMELESS, STATEMENT, Part, import_bindings, parts_of
-from critic_tui.code.syntax import Function, Unparsable, is_python, parse
+from critic_tui.code.syntax import Function, Unparsable, is_python, parse, source_text
 
 _MAX_BLOCKS = 6
 _REFLECTION = re.compile(r"\b(?:globals\(\)|exec\(|(?:vars|locals)\(\)(?:\[|\.update))")
@@ -25,10 +25,8 @@ class Source:
         self.error: Unparsable | None = None
         self.text, self.tree = "", ast.Module([], [])
         try:
-            self.text = snapshot.text(self.path) if self.exists else ""
+            self.text = source_text(snapshot.read(self.path)) if self.exists else ""
             self.tree = parse(self.text)
-        except Undecodable as error:
-            self.error = Unparsable(f"cannot be decoded: {error}", 1)
         except Unparsable as error:
             self.error = error
         self.lines = self.text.split("\n")

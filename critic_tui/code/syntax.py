@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
+from critic_tui.change.snapshot import TooLarge, Undecodable, file_text
+
 MAX_SOURCE_CHARACTERS = 2_000_000
+_TOO_LARGE = "too large to index"
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 # The parser warns of odd escapes in other people's code. Unlike `catch_warnings`, a filter
 # on a file name of our own is safe in threads.
@@ -25,11 +28,20 @@ def is_python(path: str) -> bool:
     return path.endswith(".py")
 
 
+def source_text(content: bytes) -> str:
+    try:
+        return file_text(".py", content)
+    except TooLarge:
+        raise Unparsable(_TOO_LARGE) from None
+    except Undecodable as error:
+        raise Unparsable(f"cannot be decoded: {error}", 1) from error
+
+
 @lru_cache(maxsize=4)  # a changed file is parsed for its edits, its facts and its outline
 def parse(text: str) -> ast.Module:
     """Return the tree of *text*. Syntax newer than this interpreter's is read as older syntax."""
     if len(text) > MAX_SOURCE_CHARACTERS:
-        raise Unparsable("too large to index")
+        raise Unparsable(_TOO_LARGE)
     try:
         return _parse(text)
     except Unparsable as error:

@@ -12,12 +12,12 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from critic_tui.change.snapshot import Undecodable, file_text
 from critic_tui.code.facts import extract, unreadable
+from critic_tui.code.syntax import Unparsable, source_text
 
 Job = tuple[bytes, bool]  # the content of a file, and whether it is part of a test suite
 _BYTES_PER_WORKER = 1_000_000  # less than this is done before a worker would have started
-_MAX_WORKERS = 4
+_MAX_WORKERS = 8
 
 
 def extract_all(jobs: list[Job]) -> list[bytes]:
@@ -44,9 +44,9 @@ def _extract_here(jobs: list[Job]) -> list[bytes]:
     results = []
     for content, in_test in jobs:
         try:
-            facts = extract(file_text(".py", content), in_test)
-        except Undecodable as error:
-            facts = unreadable(f"cannot be decoded: {error}")
+            facts = extract(source_text(content), in_test)
+        except Unparsable as error:
+            facts = unreadable(error.reason)
         results.append(marshal.dumps(tuple(facts)))
     return results
 

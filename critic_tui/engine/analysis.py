@@ -1,5 +1,7 @@
 """The steps that need no model and execute nothing: rank, prove, and look for tampering."""
 
+import math
+import time
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -14,21 +16,29 @@ from critic_tui.related.impact import Impact, edited_tests
 from critic_tui.results import Finding, Outcome, RelatedTest, digest
 from critic_tui.state.dismissals import Dismissals
 from critic_tui.state.store import State
+from critic_tui.text import counted
+
+
+class OutOfTime(Exception):
+    """The deadline has passed during the first index."""
 
 
 class Analysis:
-    def __init__(self, job: Job, emit: Emit) -> None:
+    def __init__(self, job: Job, emit: Emit, deadline: float = math.inf) -> None:
         """Rank the tests. `check` does the rest, which `critic tests` has no need of."""
-        self.job, self._emit = job, emit
+        self.job, self._emit, self._deadline = job, emit, deadline
         change = job.change
         emit(events.Opened(change.title, [file.path for file in change.files], change.omitted))
+        if change.merged:
+            left_out = f"Left out: {counted(change.merged, 'file')} that the merge brings."
+            emit(events.Noted(f"{left_out} `critic --base HEAD` judges the whole merge."))
         self.judged = change  # as the tests see it
         self._held_out = ""
         wanted = []
         if job.tests_from:
             self.judged, addition = load_held_out_tests(change, job.tests_from)
             self._held_out, wanted = addition.fingerprint, edited_tests(addition)
-        self.impact = impact = Impact(self.judged)
+        self.impact = impact = Impact(self.judged, self._on_indexed)
         self.named = [test for selector in job.named_tests for test in self._look_up(selector)]
         required = [*self.named, *(test for id_ in wanted for test in impact.lookup(id_))]
         common = [test for id_ in job.common_tests or () for test in impact.lookup(id_)]
@@ -87,6 +97,14 @@ class Analysis:
     def content(self) -> str:
         """Equal for two runs whose tests would behave the same."""
         return digest(self.judged.base_commit or "", self.judged.fingerprint, self._held_out)[:20]
+
+    def _on_indexed(self, done: int, files: int) -> None:
+        self._emit(events.Indexed(done, files))
+        if time.monotonic() > self._deadline:
+            raise OutOfTime(
+                f"The deadline passed while indexing, at {done:,} of {files:,} files. "
+                "That work is kept: run `critic tests` to finish it, then try again."
+            )
 
     def _look_up(self, selector: str) -> list[RelatedTest]:
         if found := self.impact.lookup(selector):

@@ -1,9 +1,10 @@
 """One run on one change, for any front end."""
 
+import math
 from typing import TYPE_CHECKING
 
 from critic_tui import events
-from critic_tui.engine.analysis import Analysis
+from critic_tui.engine.analysis import Analysis, OutOfTime
 from critic_tui.engine.job import Emit, Job
 from critic_tui.report import Report
 from critic_tui.results import Outcome, Source
@@ -31,8 +32,8 @@ class Engine:
         if self.listener:
             self.listener(event)
 
-    def analyse(self) -> None:
-        self.analysis = Analysis(self.job, self.emit)
+    def analyse(self, deadline: float = math.inf) -> None:
+        self.analysis = Analysis(self.job, self.emit, deadline)
         self.analysis.check()
 
     @property
@@ -58,7 +59,11 @@ class Engine:
 
     def run(self) -> Report:
         """Do all of the job."""
-        self.analyse()
+        try:
+            self.analyse(self.job.deadline)
+        except OutOfTime as cause:
+            self.emit(events.Failed(str(cause)))
+            return self.report
         if self.has_work:
             import asyncio
 

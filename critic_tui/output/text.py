@@ -76,9 +76,10 @@ def _gaps(report: Report, most: int) -> Iterator[str]:
     for cause, victims in [*gaps(report).items()][:most]:
         yield f"{style('UNAVAILABLE', 'yellow', bold=True)} {victims}: {_shortened(cause)}"
     outcomes = report.outcomes()
+    is_judged = any(outcome.status != "skipped" for outcome in outcomes.values())
     listings = {
         "Already failing": [id_ for id_, o in outcomes.items() if o.status == "already_failing"],
-        "Riskiest tests": [] if outcomes else [*report.tests],
+        "Riskiest tests": [] if is_judged else [t for t in report.tests if t not in outcomes],
         "Untested": report.untested,
         "Not read": [f"{path} ({why})" for path, why in report.unreadable.items()],
         "Withheld": [f"{path} ({why})" for path, why in report.omitted.items()],

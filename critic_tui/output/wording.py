@@ -64,6 +64,13 @@ def some_of(names: list[str], most: int) -> str:
     return ", ".join(names[:most]) + more
 
 
+def search_of(report: Report) -> str:
+    """Say what goes on before there is a ranking."""
+    if so_far := report.indexed:
+        return f"indexing the repository, once: {so_far.done:,} of {so_far.files:,} files"
+    return "finding the related tests"
+
+
 def progress_of(report: Report) -> str:
     """Say what a run is waiting for; nothing, once it waits no more."""
     done, total = report.progress()

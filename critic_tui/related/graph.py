@@ -284,10 +284,6 @@ class Graph:
                 0.9, NEEDS, [unit for unit in index.units(file)[1:] if unit in self.test_scopes]
             )
         uses = self.uses(name)
-        rivals = (
-            sum(path.endswith((f"/{name}.py", f"/{name}/__init__.py")) for path in index.paths)
-            if uses.quoted
-            else 1
-        )
+        rivals = sum("/" in stem for stem in index.modules.named(name))
         yield Link(0.3, USES, uses.resolved.get(module, []))
         yield Link(0.9 / max(rivals, 1) ** 0.7 / (1 + len(uses.quoted) / 100), NAMES, uses.quoted)

@@ -9,6 +9,7 @@ from functools import cached_property
 from critic_tui.change.change import Change
 from critic_tui.code.discovery import Test
 from critic_tui.code.statements import CLASS, FUNCTION, IMPORT, MODULE
+from critic_tui.code.store import OnProgress
 from critic_tui.related.assessment import Assessment
 from critic_tui.related.changed import ChangedSymbol, changed_files
 from critic_tui.related.graph import Graph
@@ -24,8 +25,8 @@ _LONG_CLASS = 50  # lines
 class Impact:
     """Nothing is indexed for a change that alters no symbol and no data."""
 
-    def __init__(self, change: Change) -> None:
-        self._change = change
+    def __init__(self, change: Change, on_progress: OnProgress | None = None) -> None:
+        self._change, self._on_progress = change, on_progress
         self.tests: list[RelatedTest] = []  # the riskiest first
         self.untested: list[str] = []  # ids of symbols, and paths of other files
         self.unreadable: list[tuple[str, str]] = []  # paths and reasons
@@ -79,7 +80,7 @@ class Impact:
 
     @cached_property
     def project(self) -> Project:
-        return Project(self._change, self.files, self.changed)
+        return Project(self._change, self.files, self.changed, self._on_progress)
 
     @cached_property
     def graph(self) -> Graph:

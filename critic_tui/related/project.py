@@ -16,7 +16,7 @@ from critic_tui.code.index import Index
 from critic_tui.code.modules import module_stem
 from critic_tui.code.settings import Roots
 from critic_tui.code.statements import BLOCK, IMPORT, MODULE, NAMELESS, STATEMENT
-from critic_tui.code.store import load_facts
+from critic_tui.code.store import OnProgress, load_facts
 from critic_tui.code.syntax import is_python, last_part
 from critic_tui.related.changed import ChangedFile, ChangedSymbol
 from critic_tui.results import RelatedTest
@@ -26,9 +26,13 @@ _GHOST_LINE = 0
 
 class Project:
     def __init__(
-        self, change: Change, files: list[ChangedFile], symbols: list[ChangedSymbol]
+        self,
+        change: Change,
+        files: list[ChangedFile],
+        symbols: list[ChangedSymbol],
+        on_progress: OnProgress | None = None,
     ) -> None:
-        self._roots, self._symbols = Roots(change.head), symbols
+        self._roots, self._symbols, self._on_progress = Roots(change.head), symbols, on_progress
         facts = self._load(change.head, [*filter(is_python, change.head.files)])
         self.unreadable = [(path, each.error) for path, each in sorted(facts.items()) if each.error]
         # A file that the change breaks or removes is still reached by way of what it was.
@@ -109,7 +113,7 @@ class Project:
             or bool(self._roots.of(path).files.match(f"/{path}"))
             for path in paths
         }
-        return load_facts(snapshot, in_test)
+        return load_facts(snapshot, in_test, self._on_progress)
 
 
 def _is_moved_whole(change: Change, file: ChangedFile) -> bool:

@@ -29,7 +29,7 @@ class Workspace:
     """The work tree itself, or a temporary export that is made at first use."""
 
     def __init__(self, snapshot: Snapshot, on_disk: bool) -> None:
-        self.snapshot, self.on_disk = snapshot, on_disk
+        self.snapshot = snapshot
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._root = snapshot.repository.root.resolve() if on_disk else None
         self._exporting = asyncio.Lock()
@@ -98,10 +98,9 @@ def _export(snapshot: Snapshot, root: Path) -> None:
 
     repository = snapshot.repository
     root.mkdir()
-    for path, content in snapshot.read_many(snapshot.files):
-        (target := place(path)).write_bytes(content)
-        if path in snapshot.executable:
-            target.chmod(0o755)
+    snapshot.write_out({place(path): path for path in snapshot.files})
+    for path in snapshot.executable:
+        (root / path).chmod(0o755)
     # Compiled modules and the like are ignored by git, yet nothing imports without them.
     ignored = "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"
     for path in repository.records(*ignored):

@@ -34,6 +34,45 @@ def test_the_hook_judges_what_each_kind_of_commit_records(hooked):
     assert commits(hooked, "shop/cart.py")
 
 
+@pytest.mark.parametrize("what", ["--all", PRICES])
+def test_the_confirming_command_outlives_a_commits_own_index(hooked, critic, what):
+    hooked.replace(PRICES, "RATE = 10", BROKEN)
+    said = hooked.git("commit", "-m", "Try", what, check=False).stderr
+    words = said.partition("Confirm it: critic ")[2].partition("\n")[0].split()
+    assert "(ran)" in critic(*words).out
+
+
+def test_what_a_merge_brings_is_left_out_aloud(broken, critic):
+    broken.git("checkout", "-qb", "work")
+    broken.commit()
+    broken.git("checkout", "-q", "main")
+    broken.git("merge", "--no-commit", "--no-ff", "work")
+    assert "Left out: 1 file that the merge brings" in critic("check", "--no-model").out
+    assert TOTAL in critic.check("--no-model", "--base", "HEAD").tests
+
+
+def test_a_sparse_checkout_runs_the_tests_that_are_not_on_disk(shop, critic):
+    shop.git("sparse-checkout", "set", "shop")
+    shop.replace(PRICES, "5 * weight", "weight * 5")
+    assert critic.check("--no-model", "--run").verdict == "pass"
+
+
+def test_an_untracked_module_with_a_secret_name_exists_and_is_not_sent(shop, server, critic):
+    shop.write({"shop/credentials.py": "CUT = 'our private words'\n"})
+    shop.replace(PRICES, "import math", "import math\nfrom . import credentials")
+    shop.replace(PRICES, "price - cut", "price - cut * bool(credentials.CUT)")
+    ran = critic.check()
+    assert (ran.verdict, ran.json["omitted"]) == ("pass", ["shop/credentials.py"])
+    assert "our private words" not in server.everything_sent
+
+
+@pytest.mark.parametrize("ending", ["| true", ">&-", "2>&-", "<&-"])
+def test_a_closed_stream_leaves_the_exit_status_alone(broken, ending):
+    line = f"set -o pipefail; critic --no-model {ending}"
+    done = subprocess.run(["bash", "-c", line], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_a_conflict_is_named_and_a_resolved_rebase_is_judged(broken, critic):
     broken.git("checkout", "-qb", "work")
     broken.commit()
@@ -102,13 +141,6 @@ def test_no_command_but_hook_install_changes_the_repository(broken, server, crit
     ):  # fmt: skip
         assert critic(*line.split()).code in (0, 1), line
     assert broken.contents() == before
-
-
-def test_too_many_files_are_refused(shop, critic, monkeypatch):
-    monkeypatch.setattr("critic_tui.change.diff.MAX_CHANGED_FILES", 2)
-    shop.write({f"{name}.py": "x = 1\n" for name in "abc"})
-    ran = critic("check")
-    assert (ran.code, "the limit is 2" in ran.err) == (2, True)
 
 
 @pytest.mark.parametrize("seed", range(3))

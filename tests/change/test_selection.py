@@ -1,5 +1,6 @@
 import os
 import random
+import shutil
 import subprocess
 
 import pytest
@@ -149,7 +150,11 @@ def mailed(repo):
         lambda repo: repo.git("diff").replace("\n", "\r\n").encode("utf-16"),
         lambda repo: repo.git("diff", "--color=always").encode(),
         lambda repo: repo.git("diff").replace(".py\n", ".py  \n").encode(),
+        lambda repo: repo.git("diff", "--unified=0").encode(),
+        lambda repo: repo.git("-c", "diff.mnemonicPrefix=true", "diff").encode(),
         plain_diff,
+        lambda repo: plain_diff(repo).replace(b"pkg/", b".\\pkg\\"),
+        lambda repo: plain_diff(repo).replace(b"pkg/", bytes(repo.path / "pkg") + b"/"),
         mailed,
     ],
 )
@@ -158,6 +163,50 @@ def test_patches_as_people_save_them(edited, tmp_path, make):
     patch.write_bytes(make(edited))
     (file,) = edited.change(patch=str(patch)).files
     assert (file.path, file.old_text, file.new_text) == ("pkg/a.py", OLD, NEW)
+
+
+def test_a_patch_made_in_a_folder_applies_from_that_folder(edited, tmp_path):
+    (patch := tmp_path / "fix.patch").write_text(edited.git("diff", "--relative=pkg"))
+    change = load_change(Selection(edited.path / "pkg", patch=str(patch)))
+    assert summary(change) == {"pkg/a.py": "modified"}
+
+
+def test_a_series_of_commits_gives_what_its_branch_does(edited, tmp_path):
+    edited.git("checkout", "-qb", "work")
+    edited.commit({"brief.py": "(", "first.py": "name = 1\n", "b.py": "x = 2\n"})
+    edited.git("mv", "pkg/a.py", "pkg/c.py")
+    edited.git("mv", "first.py", "second.py")
+    edited.commit({"brief.py": None, "b.py": None})
+    series = edited.git("format-patch", "--cover-letter", "--stdout", "main")
+    (patch := tmp_path / "series.patch").write_text(series)
+    by_patch = edited.change(base="main", patch=str(patch))
+    assert by_patch.head.files == edited.change(base="main", head="work").head.files
+
+
+@pytest.mark.parametrize("maker", ["git", "mnemonic", "no prefix", "diff", "absolute"])
+def test_a_patch_that_only_adds_puts_files_in_their_place(edited, tmp_path, maker):
+    edited.commit()
+    shutil.copytree(edited.path, tmp_path / "old")
+    edited.write({"pkg/new.py": NEW, "logo.png": b"\x89PNG\0"})
+    edited.git("add", "--all")
+    git, diff = ["git", "-C", "project"], ["diff", "-ruN", "-x", ".git"]
+    command = {
+        "git": [*git, "diff", "HEAD"],
+        "mnemonic": [*git, "-c", "diff.mnemonicPrefix=true", "diff", "HEAD"],
+        "no prefix": [*git, "diff", "--no-prefix", "HEAD"],
+        "diff": [*diff, "old", "project"],
+        "absolute": [*diff, tmp_path / "old", edited.path],
+    }[maker]
+    made = subprocess.run(command, cwd=tmp_path, capture_output=True).stdout
+    (patch := tmp_path / "add.patch").write_bytes(made)
+    change = edited.change(patch=str(patch))
+    assert (summary(change), change.omitted) == ({"pkg/new.py": "added"}, {"logo.png": "binary"})
+
+
+def test_a_patch_that_names_a_file_without_its_content_is_refused(edited, tmp_path):
+    (patch := tmp_path / "fix.patch").write_text(f"Only in old: b.py\n{edited.git('diff')}")
+    with pytest.raises(UsageError, match="-ruN"):
+        edited.change(patch=str(patch))
 
 
 def test_held_out_tests_replace_the_changes_own(repo):
@@ -177,6 +226,8 @@ def test_held_out_tests_replace_the_changes_own(repo):
     [
         ({"base": "nope"}, "unknown ref 'nope'"),
         ({"base": "--output=x"}, "unknown ref"),
+        ({"base": "main..main"}, "is a range"),
+        ({"base": "main", "head": ""}, "--head is empty"),
         ({"head": "main"}, "Add --base"),
         ({"staged": True, "patch": "x"}, "only one"),
         ({"patch": "missing.patch"}, "cannot read the patch"),
@@ -208,7 +259,7 @@ def test_what_a_filter_keeps_out_of_commits_is_not_read(repo):
     repo.commit({".gitattributes": "keys.* filter=crypt\n", "keys.py": OLD, "keys.yml": "a: b\n"})
     repo.write({"keys.py": NEW, "keys.yml": "a: c\n", "secrets/prod.py": NEW})
     change = repo.change()
-    assert change.files == []
+    assert not any(file.new_text for file in change.files)
     assert change.omitted == {
         "keys.py": "filtered",
         "keys.yml": "filtered",

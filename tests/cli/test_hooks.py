@@ -43,7 +43,7 @@ def test_pre_commit_blocks_a_commit_until_it_is_mended(shop, server):
     break_discount(shop)
     code, said = git(shop, "commit", "-am", "Break")
     assert code == 1
-    assert f"critic check --staged --no-model --run --test {TOTAL}" in said
+    assert f"critic check --no-model --run --test {TOTAL}" in said
     assert "SKIP=critic git commit" in said
     assert server.of("review") == []
 
