@@ -82,7 +82,7 @@ class Roots:
         snapshot.preload(paths)
         self._by_folder = {"": Settings("", None)}
         for path in paths:
-            if (options := _read(path, snapshot.text(path))) is not None:
+            if (options := options_of(path, snapshot.text(path))) is not None:
                 root = posixpath.dirname(path)
                 self._by_folder[root] = Settings(root, options)
         if self._by_folder[""].for_pytest:  # then it decides whether the examples are tested
@@ -119,8 +119,10 @@ def _any_of(globs: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, globs)) or "(?!)")
 
 
-def _read(path: str, text: str) -> Mapping[str, Any] | None:
-    name = posixpath.basename(path)
+def options_of(path: str, text: str) -> Mapping[str, Any] | None:
+    """Return the pytest options that a file sets, if it is one that can."""
+    if (name := posixpath.basename(path)) not in _SOURCES:
+        return None
     if "pytest" in text:
         try:
             sections = _toml(text, _SOURCES[name]) if name.endswith(".toml") else _ini(text)

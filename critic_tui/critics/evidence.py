@@ -20,6 +20,7 @@ from critic_tui.results import RelatedTest, Span, digest
 # Shares of `evidence_tokens`. What is shared is paid for once; the rest, once a test.
 _WHOLE_CHANGE, _MODULES, _CALLEES, _OWN = 1 / 2, 1 / 8, 1 / 10, 1 / 17
 _PATH_SHARE_OF_OWN = 0.6
+_MAX_LOADED = 20
 
 
 class Withheld(Exception):
@@ -117,8 +118,10 @@ class Evidence:
             )
         # No chain leads to data files, and a test that only shares words has no chain at all.
         room = min(room, int(self._tokens * _WHOLE_CHANGE))
-        for part in self._parts:
-            if part not in chosen and not (reached and part.name) and part.tokens <= room:
+        loaded = [s for s in self._impact.changed if s.runs_on_import and s.path in around.loaded]
+        first = [p for p in self._parts if p.path in around.loaded and _shows_any(p, loaded)]
+        for part in (*first, *(part for part in self._parts if not (reached and part.name))):
+            if part not in chosen and part.tokens <= room:
                 chosen.add(part)
                 room -= part.tokens
         if self._parts and not chosen:
@@ -170,6 +173,9 @@ class Evidence:
             facts = ["The change is meant to make this test pass; it may have failed before."]
         if test.generated:
             facts.append("This code makes its tests at run time. It fails if any of them does.")
+        if loaded := [p for p in self._around(test).loaded if p not in self._change.omitted]:
+            listed = fenced("files", "\n".join(loaded[:_MAX_LOADED]))
+            facts.append(f"It loads these changed files, and fails if that does:\n{listed}\n")
         # Only names that the prompt already holds, so that nothing new is given away.
         names = {posixpath.basename(path) for path in self._change.omitted}
         if named := sorted(name for name in names if name and (name in quoted or name in shared)):

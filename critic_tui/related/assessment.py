@@ -16,11 +16,13 @@ from critic_tui.related.ranking import NO_ORIGIN, Evidence, rank
 from critic_tui.related.recorded import Recorded, read_recorded
 from critic_tui.related.signals import FILE, Signals
 from critic_tui.related.traits import Traits
+from critic_tui.related.witnesses import find_witnesses
 from critic_tui.results import RelatedTest
 
 # Log-odds for what a coverage database says. They are set by hand: the corpus has no such data.
 _RAN_THE_LINES, _RAN_THE_FUNCTION, _RAN_NEITHER = 5.0, 2.0, -2.0
-_EDITED_RISK = 0.5
+_EDITED_RISK, _WITNESS_RISK = 0.5, 0.02
+_WITNESS_PLACE, _MOST_PROMOTED = 24, 6  # so that they are among the usual 30
 _DETAILED = 200  # tests whose reasons are worth some work
 _OFTEN = 0.3
 _WORTH_A_PLACE = 0.5  # the weight of a changed symbol that should have a test near the top
@@ -36,6 +38,8 @@ class Assessment:
         origins: list[Origin],
     ) -> None:
         self._change, self._project, self._origins = change, project, origins
+        self._files = files
+        self.witnesses: dict[str, list[str]] = {}  # by test id: the changed files that it loads
         self.signals = Signals(graph, project.tests, origins)
         self.explainer = Explainer(project.index, self.signals, origins)
         self.recorded: Recorded = read_recorded(change.repository.root, files, project.tests)
@@ -72,6 +76,14 @@ class Assessment:
             if test.id in edited:
                 risks[number] = max(risks.get(number, 0.0), _EDITED_RISK)
         ordered = sorted(risks, key=risks.__getitem__, reverse=True)
+        if witnesses := find_witnesses(self._change, self._files, self._project, ordered):
+            self.witnesses = {tests[number].id: paths for number, paths in witnesses.items()}
+            top, rest = ordered[:_WITNESS_PLACE], ordered[_WITNESS_PLACE:]
+            others = [number for number in witnesses if number not in top]
+            level = risks[top[-1]] if rest else min([_WITNESS_RISK, *risks.values()])
+            risks |= dict.fromkeys(others[:_MOST_PROMOTED], level)
+            ordered = [*dict.fromkeys([*top, *others[:_MOST_PROMOTED], *rest, *others])]
+            risks = dict.fromkeys(others, min(risks.values())) | risks
         return [
             self._project.describe(tests[number], risks[number], self._why(tests[number], place))
             for place, number in enumerate(ordered)
@@ -97,6 +109,8 @@ class Assessment:
         if test.id in self._project.edited:
             return ["the change adds or edits it"]
         reasons = self.explainer.reasons(test, in_detail=place < _DETAILED)
+        if test.id in self.witnesses and self.explainer.start(test) is None:
+            reasons = [f"loads {self.witnesses[test.id][0]}, where an error would stop it"]
         if test.id in self.recorded.on_lines:
             reasons.append("ran the changed lines when coverage was recorded")
         elif any(test.id in ids for ids in self.recorded.in_symbols.values()):

@@ -1,5 +1,6 @@
 """The symbols whose meaning a change alters. Comments, docstrings and layout have none."""
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,13 +14,14 @@ from critic_tui.code.statements import (
     BLOCK,
     CLASS,
     IMPORT,
+    MAIN_GUARD,
     MODULE,
     NAMELESS,
     STATEMENT,
     VARIABLE,
     Part,
 )
-from critic_tui.code.syntax import is_python
+from critic_tui.code.syntax import Function, is_python
 from critic_tui.related.edit import Edit, Meaning, compare, meaning
 from critic_tui.results import Span
 
@@ -32,6 +34,7 @@ class ChangedSymbol:
     before: Span | None
     after: Span | None
     edit: Edit = field(default=Edit(), repr=False)
+    runs_on_import: bool = False  # importing the file now evaluates something that could raise
 
     @property
     def id(self) -> str:
@@ -108,6 +111,7 @@ class ChangedFile:
         old, new = self.old, self.new
         edit = compare(old, before, new, after, self._edited_lines)
         kind = (after or before)[-1].kind
+        runs_on_import = bool(_run_on_import(after) - _run_on_import(before))
         # A name that is bound elsewhere in the file is edited, not deleted or added.
         before, after = before or old.bindings(name), after or new.bindings(name)
         return ChangedSymbol(
@@ -117,6 +121,7 @@ class ChangedFile:
             Span(old.path, name, before[-1].start, before[-1].end) if before else None,
             Span(new.path, name, after[-1].start, after[-1].end) if after else None,
             edit,
+            runs_on_import,
         )
 
 
@@ -134,6 +139,26 @@ def changed_files(change: Change) -> list[ChangedFile]:
 
 def _whole(source: Source) -> Part:
     return Part(NAMELESS, MODULE, 1, len(source.lines), 0, source.tree)
+
+
+def _run_on_import(parts: list[Part]) -> set[Meaning]:
+    """Return what importing *parts* evaluates, other than names and plain values."""
+    evaluated: list[ast.AST] = []
+    for part in parts:
+        node = part.node
+        if isinstance(node, Function):
+            defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
+            evaluated += [*node.decorator_list, *filter(_can_raise, defaults)]
+        elif isinstance(node, ast.ClassDef):
+            evaluated += [*node.decorator_list, *node.bases, *node.keywords]
+        elif part.kind != VARIABLE or part.parent or _can_raise(node):
+            evaluated += [] if part.name == MAIN_GUARD else [node]
+    return {meaning(node, inner=False) for node in evaluated}
+
+
+def _can_raise(node: ast.AST) -> bool:
+    kinds = ast.Call, ast.Attribute, ast.Subscript, ast.BinOp, ast.comprehension
+    return any(isinstance(each, kinds) for each in ast.walk(node))
 
 
 def _wording(source: Source, parts: list[Part]) -> list[object]:

@@ -70,6 +70,7 @@ class Impact:
             reached,
             self._spans(neighbours.support(test)),
             self._spans(neighbours.inherited(test, path)),
+            self.assessment.witnesses.get(test_id, []),
         )
 
     def callees(self, symbol: ChangedSymbol) -> list[Span]:

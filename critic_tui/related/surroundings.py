@@ -33,6 +33,7 @@ class Surroundings:
     reached: set[str] = field(default_factory=set)  # ids of changed symbols
     support: list[Span] = field(default_factory=list)  # the most needed first
     inherited: list[Span] = field(default_factory=list)
+    loaded: list[str] = field(default_factory=list)  # changed files that it is the witness for
 
 
 class Neighbours:

@@ -228,6 +228,18 @@ INNOCENT = {
         {"lib.py": "def f(a):\n    return b\n"},
         {"lib.py": "def f(a):\n    return b + 1\n"},
     ),
+    "ignored module": (
+        {"pkg/__init__.py": "", ".gitignore": "local.py\n"},
+        {"pkg/a.py": "from . import local\nfrom .local import KEY\n"},
+    ),
+    "extended package": (
+        {"pkg/__init__.py": "__path__.append('plugins')\n"},
+        {"pkg/a.py": "import pkg.plugin\n"},
+    ),
+    "folder of modules": (
+        {"pkg/__init__.py": "", "pkg/more/b.py": ""},
+        {"pkg/a.py": "import pkg.more.b\nfrom .more import b\nimport lib.moves\n"},
+    ),
     "old syntax error": ({"old.py": "print 1\n"}, {"old.py": "print 2\n"}),
     "newer syntax": (
         {},
@@ -312,6 +324,19 @@ def test_what_may_work_is_not_red(repo, before, after):
     repo.git("add", "--all")
     assert red(repo) == []
     assert proofs_of(repo).failures == {}
+
+
+@pytest.mark.parametrize(
+    "line", ["from shop.rates import R", "from .rates import R", "import shop.rates.low"]
+)
+def test_a_module_that_was_not_added_to_git_is_missing(shop, critic, line):
+    shop.replace("shop/cart.py", "class Cart", f"{line}\nclass Cart")
+    shop.git("add", "--all")
+    shop.write({"shop/rates/__init__.py": "R = 1\n", "shop/rates/low.py": ""})
+    assert critic.check("--no-model").findings == []
+    ran = critic.check("--no-model", "--staged")
+    assert [finding["rule"] for finding in ran.findings] == ["missing-import"]
+    assert ran.tests["tests/test_cart.py::test_total"]["source"] == "proved"
 
 
 def test_a_handler_for_other_errors_excuses_nothing(repo):

@@ -5,7 +5,7 @@ from critic_tui.code.statements import IMPORT, MODULE, Part
 from critic_tui.code.syntax import named
 
 _MAX_HOPS = 20
-_IMPORT_TRICKS = ("sys.modules", "__path__", "__dict__.update")
+_IMPORT_TRICKS = ("sys.modules", "__path__", "__dict__.update", "meta_path", "declare_namespace")
 
 
 class Bindings:
@@ -31,7 +31,14 @@ class Bindings:
             return False
         stem, head = package.removesuffix("__init__.py") + name, self._scene.head
         prefixes = f"{stem}.", f"{stem}/"
-        return stem in head.links or any(p.startswith(prefixes) for p in (*head.files, *head.links))
+        paths = (*head.files, *head.links, *self._scene.strays)
+        if stem in head.links or any(path.startswith(prefixes) for path in paths):
+            return True
+        # A build or a developer may supply what git ignores.
+        place = head.repository.root / stem
+        is_compiled = any(place.parent.glob(f"{place.name}.*so"))
+        ignored = f"{stem}.py", f"{stem}/__init__.py"
+        return is_compiled or any(map(head.repository.ignores, ignored))
 
     def is_sure(self, file: int, dotted: str, is_local: bool) -> bool:
         """Whether each step of a name has one binding. Its first may be imported in a function."""

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import posixpath
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -53,6 +54,8 @@ def _in_import(
     for alias, (_, module_name, name) in zip(node.names, import_bindings(node), strict=True):
         module_name = module_name if name else alias.name
         module = index.imported(file, module_name)
+        if module is None and is_new:
+            yield from _never_there(scene, resolver, site, module_name)
         if module is None or not index.modules.is_sure(path, index.path(module)):
             continue
         if scene.project.is_ghost(module):
@@ -69,6 +72,22 @@ def _in_import(
                 reason = f"this change removes it from {place}" if is_gone else f"{place} has none"
                 may_be_built = place.endswith("__init__.py") and _BUILT.fullmatch(name)
                 yield site.fault("missing-import", title, reason, is_gone or not may_be_built)
+
+
+def _never_there(scene: Scene, resolver: Resolver, site: Site, wanted: str) -> Iterator[Fault]:
+    """A package of the project lacks the module, as when `git add` is forgotten."""
+    index, path = scene.index, site.source.path
+    steps = wanted.lstrip(".").split(".")
+    dots = wanted[: len(wanted) - len(wanted.lstrip("."))]
+    for depth in reversed(range(not dots, len(steps))):
+        if found := index.modules.find(path, dots + ".".join(steps[:depth])):
+            name, package = steps[depth], index.offsets[index.files[found]]
+            is_ours = found.endswith("__init__.py") and index.modules.is_sure(path, found)
+            if name and is_ours and resolver.bindings.lacks(package, name):
+                reason = f"{posixpath.dirname(found)} has no {name}.py. Is it added to git?"
+                is_certain = not _BUILT.fullmatch(name)
+                yield site.fault("missing-import", f"No module `{wanted}`", reason, is_certain)
+            return
 
 
 def _is_replaced(scene: Scene, resolver: Resolver, module: int) -> bool:

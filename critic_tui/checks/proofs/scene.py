@@ -22,7 +22,7 @@ _REACH = 160  # characters around a name in which to look for what sets it
 
 class Scene:
     def __init__(self, change: Change, impact: Impact) -> None:
-        self.head = change.head
+        self.head, self.strays = change.head, change.strays
         self.impact = impact
         self.project = impact.project
         self.index = impact.project.index
