@@ -167,7 +167,7 @@ class ChangeBrowser(Browser):
         elif self.filter or self.query(Input):
             self.filter = ""
             self.query(Input).remove()
-        elif len(self.app.screen_stack) > 1:
+        elif self.app.screen is self and len(self.app.screen_stack) > 1:
             self.dismiss()
         self.table.focus()
 

@@ -1,11 +1,12 @@
 """Small screens that ask or tell one thing."""
 
 from collections.abc import Iterable
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
@@ -13,7 +14,7 @@ from textual.widgets import Input, Static
 
 from critic_tui.tui.palette import BOLD, DIM, label, palette_of
 
-_QUIT = Binding("q", "app.quit", "Quit")  # a dialog hides the keys of the screen below
+Answer = TypeVar("Answer")
 _MOVING = (
     ("↑ ↓ j k g G", "Move; to the top or the bottom. The mouse works too"),
     ("enter tab esc", "Open the row; change pane; back"),
@@ -25,11 +26,16 @@ _LEGEND = (
 )
 
 
-class Help(ModalScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,question_mark,f1", "dismiss", "Close"),
-        _QUIT,
-    ]
+class Dialog(ModalScreen[Answer]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q", "app.quit", "Quit")]
+
+    def dismiss(self, result: Answer | None = None) -> AwaitComplete:
+        """A second key may come after the first has closed it, and would close the screen below."""
+        return super().dismiss(result) if self.app.screen is self else AwaitComplete()
+
+
+class Help(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,question_mark,f1", "dismiss", "Close")]
 
     def __init__(self, bindings: Iterable[BindingType]) -> None:
         super().__init__()
@@ -46,7 +52,7 @@ class Help(ModalScreen[None]):
             yield Static(Text(_LEGEND, DIM))
 
 
-class Reason(ModalScreen[str]):
+class Reason(Dialog[str]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
 
     def __init__(self, what: str) -> None:
@@ -65,11 +71,10 @@ class Reason(ModalScreen[str]):
             self.dismiss(event.value.strip())
 
 
-class Confirm(ModalScreen[bool]):
+class Confirm(Dialog[bool]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "dismiss(True)", "Yes"),
         Binding("n,escape", "dismiss(False)", "No"),
-        _QUIT,
     ]
 
     def __init__(self, question: str) -> None:

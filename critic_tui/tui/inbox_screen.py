@@ -164,7 +164,7 @@ class InboxScreen(Browser):
 
     def action_open(self) -> None:
         row = self._rows.get(self.table.selected or "")
-        if not row:
+        if not row or self.app.screen is not self:  # a key may come twice
             return
         branch = row.branch
         if branch not in self._opened and branch.is_analysed and (job := branch.job):

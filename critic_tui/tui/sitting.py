@@ -134,7 +134,7 @@ class Sitting:
 
     def suspects(self) -> list[RelatedTest]:
         """Return what is worth running: failures and doubts not yet run, or else the top tests."""
-        assert self._live
+        _, live = self._ready()
         doubted = [
             self.report.tests[test_id]
             for test_id, outcome in self.report.outcomes().items()
@@ -142,7 +142,7 @@ class Sitting:
             and not outcome.pending
             and (outcome.status in ("fail", "unavailable") or outcome.unconfirmed)
         ]
-        return self._free("ran", doubted[: self._cap] or self._live.runnable())
+        return self._free("ran", doubted[: self._cap] or live.runnable())
 
     def next_unjudged(self) -> list[RelatedTest]:
         known = self.report.by_source
@@ -150,24 +150,21 @@ class Sitting:
         return self._free("predicted", unjudged)[: self._cap]
 
     async def run(self, tests: list[RelatedTest]) -> None:
-        assert self._live and self.engine
-        engine, self.started = self.engine, time.monotonic()
+        (engine, live), self.started = self._ready(), time.monotonic()
         with self._claiming("ran", tests) as claimed:
-            await self._live.run_tests(claimed)
+            await live.run_tests(claimed)
         engine.remember()
 
     async def judge(self, tests: list[RelatedTest], afresh: bool) -> None:
-        assert self._live and self.engine
-        engine, self.started = self.engine, time.monotonic()
+        (engine, live), self.started = self._ready(), time.monotonic()
         with self._claiming("predicted", tests) as claimed:
             if claimed:
-                await self._live.judge_more(claimed, afresh)
+                await live.judge_more(claimed, afresh)
         engine.remember()
 
     def set_dismissed(self, id_: str, reason: str | None) -> None:
         """Dismiss a finding or a predicted failure; with no reason, take that back."""
-        assert self.engine
-        analysis = self.engine.analysis
+        analysis = self._ready()[0].analysis
         if reason:
             analysis.dismissals.offer(self.report.findings.values(), self.report.outcomes())
             analysis.dismissals.add(id_, reason)
@@ -183,8 +180,13 @@ class Sitting:
 
     @property
     def _cap(self) -> int:
-        assert self.engine
-        return self.engine.job.settings.max_tests or 1
+        return self._ready()[0].job.settings.max_tests or 1
+
+    def _ready(self) -> tuple["Engine", "Live"]:
+        """A new run may have begun between a key and its work."""
+        if not (self.engine and self._live):
+            raise UsageError("The change is being read again. Try once that is done.")
+        return self.engine, self._live
 
     def _free(self, source: Source, tests: list[RelatedTest]) -> list[RelatedTest]:
         """Return those of *tests* that are not waiting for an outcome from *source*."""

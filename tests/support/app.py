@@ -52,8 +52,13 @@ class User:
     async def press(self, *keys):
         """Pilot's own `press` waits for an idle process, which takes up to 2 s for each key."""
         for key in keys:
+            await self.hammers(key)
+
+    async def hammers(self, *keys):
+        """Send all of *keys* before the app has handled the first."""
+        for key in keys:
             self.app.post_message(events.Key(key, key if len(key) == 1 else None))
-            await self.catches_up()
+        await self.catches_up()
 
     async def catches_up(self):
         """Wait until messages have stopped causing messages."""

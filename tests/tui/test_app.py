@@ -133,7 +133,8 @@ async def test_dismissing_and_undoing(broken, strict, critic):
         await user.sees("· dismissed")
         await user.press("2", "d", "escape")
         assert " FIX " in user.text
-        await user.press("d", *"meant", "enter")
+        await user.press("d")
+        await user.hammers(*"meant", "enter", "enter")
         await user.sees("2 dismissed")
         assert " FIX " not in user.text
         assert critic("dismiss", "--list").out.count("\n") == 2
@@ -195,7 +196,8 @@ async def test_keys_that_come_before_the_change_is_loaded(broken, strict, monkey
     async with settled_app() as user:
         sitting, rows = user.screen.sitting, [*user.report.tests]
         with held(monkeypatch, sitting, "_load"):
-            await user.press("u", "u")
+            await user.hammers("u", "t")
+            await user.press("u")
             assert ([*user.report.tests], sitting.can_act) == (rows, False)
         await user.settles()
         assert not sitting.job.is_round
@@ -210,7 +212,8 @@ async def test_help_and_palette(broken):
             await user.press(key)
             assert "Open $EDITOR at the line" in user.text
             await user.press("escape")
-        await user.press("ctrl+p", *"Findings")
+        await user.press("ctrl+p")
+        await user.hammers(*"Findings")
         await user.sees("The findings of checks")
         await user.press("enter")
         await user.sees("No machine check found anything")

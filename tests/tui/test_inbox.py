@@ -19,7 +19,7 @@ async def test_it_goes_on_after_going_back_and_counts_in_the_inbox(broken, serve
     server.script = lambda call: refuses(400, "api_error") if call.test else None
     async with showing(inbox) as user:
         await user.until(lambda: inbox.is_done and "1/1" in user.text)
-        await user.press("enter")
+        await user.hammers("enter", "enter")
         await user.until(lambda: user.screen.sitting.can_act)
         assert "c" not in user.screen.active_bindings
         asked, cost, release = len(server.calls), inbox.triage.cost, threading.Event()
