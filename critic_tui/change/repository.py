@@ -135,6 +135,16 @@ class Repository:
         name = ref.removeprefix("refs/heads/")
         return name if self.succeeds("show-ref", "--verify", f"refs/heads/{name}") else None
 
+    def root_commit(self) -> str | None:
+        roots = self.git("rev-list", "--max-parents=0", "HEAD", "--", allowed=(0, 128)).split()
+        return roots[-1].decode() if roots else None
+
+    def having(self, ids: list[str]) -> set[str]:
+        """Return those of the objects that this repository holds."""
+        question = "".join(f"{id_}\n" for id_ in ids).encode()
+        answer = ids and self.git("cat-file", "--batch-check=%(objectname)", stdin=question)
+        return {*ids} & {*answer.decode().split("\n")} if answer else set()
+
     def contains(self, ref: str, ancestor: str) -> bool:
         return self.succeeds("merge-base", "--is-ancestor", self.commit(ancestor), self.commit(ref))
 

@@ -135,7 +135,7 @@ class Snapshot:
             content = self.contents.get(blob := self._blob(path))
             if content is not None and len(content) != _READ_BYTES:
                 target.write_bytes(content)
-            elif content is None or self.repository.succeeds("cat-file", "-e", blob):
+            elif content is None or self.repository.having([blob]):
                 stored[target] = blob
             else:
                 shutil.copyfile(self.repository.root / path, target)

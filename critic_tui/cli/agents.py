@@ -80,7 +80,7 @@ def _answer(options: Options, conversation: str) -> dict[str, str]:
         unseen = f"Commits on {base} itself are not judged, since it has no upstream. Give --base."
         engine.emit(Noted(unseen))
     report = engine.run()
-    decision, state = decide(report), State(repository.common_dir)
+    decision, state = decide(report), State(repository)
     returns = state.read("stops", conversation).get(conversation, 0)
     if decision.exit_code(engine.job.settings.advisory) == 1 and returns < _MOST_RETURNS:
         state.write("stops", {conversation: returns + 1})

@@ -15,7 +15,7 @@ def _state(directory: Path) -> "State":
     from critic_tui.change.repository import Repository
     from critic_tui.state.store import State
 
-    return State(Repository(directory).common_dir)
+    return State(Repository(directory))
 
 
 @click.command()

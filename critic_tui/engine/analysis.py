@@ -44,7 +44,7 @@ class Analysis:
         common = [test for id_ in job.common_tests or () for test in impact.lookup(id_)]
         self.tests = {test.id: test for test in (*impact.tests, *required, *common)}
         self.must_pass = {test.id for test in (*required, *(t for t in impact.tests if t.edited))}
-        self.state = State(change.repository.common_dir)
+        self.state = State(change.repository)
         self.findings: list[Finding] = []
         self.settled: dict[str, Outcome] = {}
         self._announce()

@@ -10,6 +10,7 @@ import pytest
 
 from critic_tui.cache import Cache
 from critic_tui.state.store import state_path
+from tests.support.repos import Repo
 from tests.support.server import fails, objection, reviews
 from tests.support.shop import FREE, PRICES, TOTAL
 
@@ -72,6 +73,20 @@ def test_a_full_disk_loses_no_dismissal_and_gives_no_pass(broken, server, critic
         )
         assert done.returncode in codes, done.stderr
     assert "Known" in critic("dismiss", "--list").out
+
+
+def test_dismissals_follow_a_repository_that_moves(broken, server, critic, tmp_path):
+    server.script = lambda call: fails() if call.test else None
+    critic.judge("--test", TOTAL)
+    critic("dismiss", TOTAL, "--reason", "Known")
+    broken.git("clone", "-q", ".", str(tmp_path / "clone"))
+    (other := Repo(tmp_path / "other")).commit({"a.py": ""})
+    assert critic("dismiss", "--list", "-C", tmp_path / "clone").out == ""
+    moved = broken.path.rename(tmp_path / "moved")
+    assert critic("dismiss", "--list", "-C", other.path).out == ""
+    assert "Known" in critic("dismiss", "--list", "-C", moved).out
+    critic("dismiss", TOTAL, "--undo", "-C", moved)
+    assert critic("dismiss", "--list", "-C", moved.rename(tmp_path / "again")).out == ""
 
 
 def test_eight_dismissals_at_once_are_all_kept(shop, critic):
