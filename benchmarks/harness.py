@@ -17,6 +17,12 @@ from pathlib import Path
 from critic_tui.change.paths import is_in_test_suite
 
 CRITIC = str(Path(sys.executable).with_name("critic"))
+PARSE_ALL = """
+import ast, contextlib, pathlib
+for path in pathlib.Path().rglob("*.py"):
+    with contextlib.suppress(SyntaxError):
+        ast.parse(path.read_bytes())
+"""
 _KEPT_VARIABLES = ("PATH", "LANG", "PYTHONPYCACHEPREFIX")
 
 
@@ -24,6 +30,8 @@ _KEPT_VARIABLES = ("PATH", "LANG", "PYTHONPYCACHEPREFIX")
 class Timing:
     seconds: float
     megabytes: float = 0.0
+    status: int = 0
+    output: str = ""
 
 
 class Bench:
@@ -85,10 +93,11 @@ class Bench:
             _, status, usage = os.wait4(child.pid, 0)
             seconds = time.perf_counter() - started
             child.returncode = os.waitstatus_to_exitcode(status)
-            if str(child.returncode) not in ok:
-                log.seek(0)
-                sys.exit(f"{command} exited with {child.returncode}: {log.read()[-2000:].decode()}")
-        return Timing(seconds, usage.ru_maxrss / 1024)
+            log.seek(0)
+            output = log.read().decode(errors="replace")
+        if str(child.returncode) not in ok:
+            sys.exit(f"{command} exited with {child.returncode}: {output[-2000:]}")
+        return Timing(seconds, usage.ru_maxrss / 1024, child.returncode, output)
 
     def medians(self, *trials: Callable[[], Timing], repeats: int | None = None) -> list[Timing]:
         """Take the trials in turn, so that a busy moment hits them all alike."""
@@ -102,8 +111,8 @@ class Bench:
         ]
 
 
-def edit_a_function(repo: Path, seed: int) -> None:
-    """Add a statement to a function, chosen at random outside the tests."""
+def edit_a_function(repo: Path, seed: int, action: str = "print") -> None:
+    """Add a call of *action* to a function, chosen at random outside the tests."""
     chance = random.Random(seed)
     names = sorted(path.relative_to(repo).as_posix() for path in repo.rglob("*.py"))
     sources = [n for n in names if not is_in_test_suite(n) and not n.startswith(("doc", "example"))]
@@ -116,7 +125,7 @@ def edit_a_function(repo: Path, seed: int) -> None:
             last = chance.choice(functions).body[-1]
             lines = path.read_text("utf-8").split("\n")
             first = min(node.lineno for node in [last, *getattr(last, "decorator_list", [])])
-            lines.insert(first - 1, " " * last.col_offset + f"print({seed})")
+            lines.insert(first - 1, " " * last.col_offset + f"{action}({seed})")
             path.write_text("\n".join(lines), "utf-8")
             return
 

@@ -13,17 +13,13 @@ import time
 from functools import cached_property, partial
 from pathlib import Path
 
-from benchmarks.harness import CRITIC, Bench, Timing, edit_a_function, row
+from benchmarks.harness import CRITIC, PARSE_ALL, Bench, Timing, edit_a_function, row
+from benchmarks.offline import time_large, time_small
+from benchmarks.peers import compare_with_peers
 from benchmarks.terminal import EMPTY_APP, key_latency, terminal
-from tests.support.server import Server, passes, reviews
+from tests.support.server import Say, Server, passes, reviews
 
 REPLY_SECONDS, FIRST_EVENT = 3.0, 0.6
-PARSE_ALL = """
-import ast, contextlib, pathlib
-for path in pathlib.Path().rglob("*.py"):
-    with contextlib.suppress(SyntaxError):
-        ast.parse(path.read_bytes())
-"""
 
 
 class Speed:
@@ -31,7 +27,8 @@ class Speed:
         self.bench, self.server, self.options = bench, server, options
         self.model = bench.with_model(server.url)
         timing = {"first_event": FIRST_EVENT, "seconds": REPLY_SECONDS}
-        server.script = lambda call: (reviews if call.kind == "review" else passes)(**timing)
+        answers = {"review": reviews, "first": passes}
+        server.script = lambda call: answers.get(call.kind, partial(Say, {"ok": True}))(**timing)
 
     @cached_property
     def small(self) -> Path:
@@ -51,11 +48,33 @@ class Speed:
     def _critic(self, repo: Path, *words: str) -> "partial[Timing]":
         return partial(self.bench.time, repo, CRITIC, *words, env=self.model)
 
+    def offline(self) -> None:
+        time_small(self.bench, self.options.small)
+        time_large(self.bench, self.options.large)
+
+    def peers(self) -> None:
+        options = self.options
+        seeds = range(options.seed, options.seed + options.edits)
+        compare_with_peers(self.bench, options.runnable, seeds)
+
     def commands(self) -> None:
         bench, here = self.bench, self.bench.scratch
         bare = partial(bench.time, here, sys.executable, "-c", "import click")
         help_, click = bench.medians(self._critic(here, "--help"), bare, repeats=21)
         row("`critic --help`", help_.seconds, "`import click`", click.seconds, "3x")
+        for line in (
+            "dismiss --list",
+            "stats",
+            "hook install",
+            "hook uninstall",
+            "demo --no-model",
+        ):
+            ours, click = bench.medians(self._critic(self.small, *line.split()), bare)
+            row(f"`critic {line}`", ours.seconds, "`import click`", click.seconds, "")
+        sdk = partial(bench.time, here, sys.executable, "-c", "import anthropic")
+        doctor, theirs = bench.medians(self._critic(self.small, "doctor"), sdk, repeats=3)
+        one_reply = theirs.seconds + REPLY_SECONDS
+        row("`critic doctor`", doctor.seconds, "`import anthropic` + one reply", one_reply, "")
         for name, repo in ((self.options.small, self.small), (self.options.large, self.large)):
             trials = {
                 "`critic tests`": self._critic(repo, "tests"),
@@ -169,12 +188,17 @@ class Speed:
 
 
 def main() -> None:
-    sections = "commands", "critics", "app", "branches", "growth"
+    sections = "offline", "commands", "critics", "app", "branches", "growth", "peers"
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sections", nargs="*", metavar="|".join(sections), default=sections)
     parser.add_argument("--small", default="click==8.1.8", metavar="REQUIREMENT")
     parser.add_argument("--large", default="django==5.2", metavar="REQUIREMENT")
     parser.add_argument("--seed", type=int, default=0, help="picks the functions to edit")
+    parser.add_argument(
+        "--runnable", nargs="+", default=["click==8.1.8", "networkx==3.5"], metavar="REQUIREMENT",
+        help="for the peers: projects whose tests need only pytest",
+    )  # fmt: skip
+    parser.add_argument("--edits", type=int, default=5, help="for the peers: functions to edit")
     options = parser.parse_args()
     print("| What | critic | Baseline | Its figure | Ratio | Target |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch, Server() as server:
