@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.widgets import Input
 
 from critic_tui.gate import decide
-from critic_tui.output.wording import progress_of
+from critic_tui.output.wording import progress_of, search_of
 from critic_tui.tui import banner
 from critic_tui.tui.browser import COMMON_KEYS, Browser
 from critic_tui.tui.palette import Palette, palette_of, prose
@@ -78,7 +78,7 @@ class ChangeBrowser(Browser):
         self._progress = report.progress()
         self._remarks = banner.remarks(report, decision, self._is_busy, palette)
         if not (report.is_ranked or report.failure):
-            self._remarks = [Text("Finding the related tests…")]
+            self._remarks = [Text(f"{search_of(report).capitalize()}…")]
         elif sitting.is_outdated:
             self._remarks[1:] = [Text(_OUTDATED, palette.warning)]
         elif sitting.can_act and not sitting.has_model and report.tests:

@@ -167,7 +167,8 @@ class InboxScreen(Browser):
         if not row or self.app.screen is not self:  # a key may come twice
             return
         branch = row.branch
-        if branch not in self._opened and branch.is_analysed and (job := branch.job):
+        is_ready = branch.is_analysed and not self.failure  # or its answers would never come
+        if branch not in self._opened and is_ready and (job := branch.job):
             sitting = Sitting(lambda _: job, branch.report, branch.budget)
             self._opened[branch] = ChangeScreen(sitting, can_switch=False)
             # An installed screen outlives going back, and so do the tests that it has started.
@@ -175,7 +176,7 @@ class InboxScreen(Browser):
         if branch in self._opened:
             self.app.push_screen(self._opened[branch])
         else:
-            self.tell(branch.report.failure or "This branch has not been read yet.")
+            self.tell(self.failure or branch.report.failure or "This branch has not been read yet.")
 
     def action_copy_brief(self) -> None:
         if row := self._rows.get(self.table.selected or ""):

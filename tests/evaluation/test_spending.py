@@ -1,9 +1,7 @@
-import asyncio
 import json
 
 import pytest
 
-from critic_tui.model.pacing import Prefixes
 from critic_tui.output.wording import dollars
 from tests.evaluation.study import GOOD, NEW_TEST, WRONG
 from tests.support.api_rules import validate_batch
@@ -47,21 +45,6 @@ def test_a_run_that_was_cut_short_asks_only_for_the_rest(study, server):
     ran = study.run("critic")
     usage = ran.json["usage"]
     assert (ran.code, usage["requests"], usage["stored_answers"]) == (0, 1, 3)
-
-
-async def test_time_in_the_queue_does_not_release_those_that_wait_for_a_prefix():
-    prefixes = Prefixes()
-
-    async def follow():
-        async with prefixes.turn("shared", patience=0.001):
-            pass
-
-    async with prefixes.turn("shared", patience=0.001) as turn:
-        follower = asyncio.create_task(follow())
-        await asyncio.sleep(0.05)
-        assert not follower.done()
-        turn.sent.set()
-        await asyncio.wait_for(follower, 5)
 
 
 def test_a_server_that_hangs_up_after_every_answer_costs_no_answer(study, server, monkeypatch):

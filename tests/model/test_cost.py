@@ -1,8 +1,10 @@
+import asyncio
 import subprocess
 import sys
 
 import pytest
 
+from critic_tui.model.pacing import Prefixes
 from tests.support.repos import Repo
 from tests.support.server import Say, fails, passes
 from tests.support.shop import DISCOUNT, FREE, PRICES, TOTAL, break_discount, many_tests
@@ -152,3 +154,18 @@ def test_hundreds_of_new_tests_leave_room_for_old_ones(broken, server, critic):
 
 def test_a_review_too_dear_for_its_share_takes_what_the_critics_leave(broken, server, critic):
     assert critic.check("--budget", "0.3").verdict == "pass"
+
+
+async def test_time_in_the_queue_does_not_release_those_that_wait_for_a_prefix():
+    prefixes = Prefixes()
+
+    async def follow():
+        async with prefixes.turn("shared", patience=0.001):
+            pass
+
+    async with prefixes.turn("shared", patience=0.001) as turn:
+        follower = asyncio.create_task(follow())
+        await asyncio.sleep(0.05)
+        assert not follower.done()
+        turn.sent.set()
+        await asyncio.wait_for(follower, 5)
