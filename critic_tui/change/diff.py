@@ -26,6 +26,7 @@ class FileChange:
     omitted: str | None = None  # why its content is never sent: "secret", "binary", "lock"...
     old_text: str = ""
     new_text: str = ""
+    made_executable: bool | None = None  # None where that is as it was
 
     @cached_property
     def old_lines(self) -> list[str]:
@@ -41,7 +42,10 @@ class FileChange:
             return "deleted"
         if self.old_path is None:
             return "added"
-        return "modified" if self.old_path == self.path else "renamed"
+        if self.old_path != self.path:
+            return "renamed"
+        modes = {None: "modified", True: "made executable", False: "no longer executable"}
+        return modes[self.made_executable]
 
 
 def compare(base: Snapshot, head: Snapshot) -> list[FileChange]:
@@ -99,7 +103,9 @@ def _compare_file(base: Snapshot, head: Snapshot, path: str, old_path: str | Non
     # Only the base's mark counts, or one added comment would hide a file from review.
     omitted = "generated" if _GENERATED_MARK.search(old[:500]) else None
     hunks = find_hunks(lines_of(old), lines_of(new))
-    return FileChange(path, old_path, deleted, hunks, omitted if hunks else None, old, new)
+    is_executable = path in head.executable
+    mode = None if is_executable == (old_path in base.executable) else is_executable
+    return FileChange(path, old_path, deleted, hunks, omitted if hunks else None, old, new, mode)
 
 
 def _copies_a_secret(base: Snapshot, head: Snapshot, path: str) -> bool:

@@ -107,7 +107,7 @@ def _read_from_disk(snapshot: Snapshot, path: str) -> None:
     if snapshot.links.get(path, "_")[0] == SUBMODULE:
         return
     root = snapshot.repository.root
-    location = root / path
+    location, earlier = root / path, snapshot.entry(path)
     snapshot.remove(path)
     try:
         mode = location.lstat().st_mode
@@ -117,7 +117,9 @@ def _read_from_disk(snapshot: Snapshot, path: str) -> None:
             snapshot.add_content(path, SYMLINK, os.fsencode(location.readlink()))
         elif stat.S_ISREG(mode):
             kind = EXECUTABLE if mode & stat.S_IXUSR else FILE
-            snapshot.add_file(path, kind)
+            differs = earlier and earlier[0] not in (kind, SYMLINK)
+            is_noise = differs and not snapshot.repository.trusts_modes
+            snapshot.add_file(path, earlier[0] if earlier and is_noise else kind)
     except (FileNotFoundError, NotADirectoryError):
         pass
     except OSError as error:

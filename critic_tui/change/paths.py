@@ -43,6 +43,10 @@ def is_test_file(path: str) -> bool:
     return bool(_TEST.match(posixpath.basename(path)))
 
 
+def is_test_folder(name: str) -> bool:
+    return name in _TEST_FOLDERS
+
+
 def is_in_test_suite(path: str) -> bool:
     """Whether *path* is a test file, or a helper or data file in a folder of tests."""
     return is_test_file(path) or not _TEST_FOLDERS.isdisjoint(path.split("/")[:-1])

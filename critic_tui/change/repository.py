@@ -204,6 +204,11 @@ class Repository:
         return Path(os.fsdecode(answer).removesuffix("\n"))
 
     @cached_property
+    def trusts_modes(self) -> bool:
+        """False on a file system that makes up the executable bit."""
+        return self.line("config", "--type=bool", "core.fileMode") != "false"
+
+    @cached_property
     def filters(self) -> set[str]:
         keys = self.git("config", "-z", "--name-only", "--get-regexp", r"^filter\.", allowed=(0, 1))
         return {

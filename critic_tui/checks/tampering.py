@@ -10,7 +10,8 @@ from critic_tui.checks.configuration import changed_configuration
 from critic_tui.checks.other_languages import find_drops, stem
 from critic_tui.checks.weakening import Loss, find_losses
 from critic_tui.checks.written_tests import WrittenTest
-from critic_tui.code.syntax import last_part
+from critic_tui.code.source import Source
+from critic_tui.code.syntax import Function, last_part
 from critic_tui.errors import UsageError
 from critic_tui.related.changed import ChangedFile, ChangedSymbol
 from critic_tui.related.impact import Impact
@@ -53,7 +54,9 @@ class _ChangedCode:
         self._symbols = [symbol for symbol in impact.changed if not symbol.is_test_code]
 
     def goes_with(self, test: WrittenTest) -> bool:
-        """Whether *test* names code that is gone, and no changed code that remains."""
+        """Whether *test* passes a parameter that is gone, or names only changed code that is."""
+        if any(n in test.names and lost & test.keywords for n, lost in self._lost_parameters):
+            return True
         remaining = {last_part(symbol.name) for symbol in self._remaining}
         gone = {last_part(symbol.name) for symbol in self._symbols} - remaining
         gone |= {stem(f.old.path) for f in self._files if f.file.deleted and _is_code(f)}
@@ -72,6 +75,17 @@ class _ChangedCode:
         written = [s for s in self._symbols if s.after]
         bodies = {_body(symbol) for symbol in written if not symbol.before} - {""}
         return [s for s in self._symbols if s.after or _body(s) in bodies]
+
+    @cached_property
+    def _lost_parameters(self) -> list[tuple[str, set[str]]]:
+        """The names by which each changed function is called, with what it no longer takes."""
+        return [
+            (name, _parameters(file.old, symbol.name) - _parameters(file.new, symbol.name))
+            for file in filter(_is_code, self._files)
+            for symbol in file.symbols
+            if symbol.before and symbol.after
+            for name in symbol.name.split(".")
+        ]
 
     @cached_property
     def _with_base_tests(self) -> Impact:
@@ -126,6 +140,11 @@ def _edits(file: FileChange) -> str:
 
 def _is_code(file: ChangedFile) -> bool:
     return not is_in_test_suite(file.old.path or file.new.path)
+
+
+def _parameters(source: Source, name: str) -> set[str]:
+    functions = (part.node for part in source.bindings(name) if isinstance(part.node, Function))
+    return {each.arg for node in functions for each in (*node.args.args, *node.args.kwonlyargs)}
 
 
 def _body(symbol: ChangedSymbol) -> str:

@@ -3,11 +3,12 @@
 import difflib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 
 from critic_tui.checks.written_tests import WrittenTest, assertions_in, written_tests
 from critic_tui.related.changed import ChangedFile
 
-_SAME_TEST = 0.75
+_SAME_TEST, _CARRIED_OVER = 0.75, 0.85
 _MAX_COMPARISONS = 20_000
 
 
@@ -30,13 +31,15 @@ def find_losses(files: list[ChangedFile]) -> Iterator[Loss]:
         pairs += [(test, new[name]) for name, test in old.items() if name in new]
         gone += [test for name, test in old.items() if name not in new]
         added += [test for name, test in new.items() if name not in old]
-    edited = [new for old, new in pairs if gone and old.lines != new.lines]
-    tables = [test for test in (*added, *edited) if gone and test.cases]
     may_compare = len(gone) * len(added) <= _MAX_COMPARISONS
+    heirs = [*added, *(new for old, new in pairs if gone and _has_grown(old, new))]
     for test in gone:
-        if any(other.absorbs(test) and not test.cases for other in tables):
-            continue
-        if successor := _successor(test, added, may_compare):
+        successor = _moved(test, added)
+        if not successor and may_compare:
+            if _lives_on(test, heirs):
+                continue
+            successor = _reworded(test, added)
+        if successor:
             added.remove(successor)
             pairs.append((test, successor))
         else:
@@ -60,18 +63,31 @@ def _kept_in_place(file: ChangedFile) -> set[str]:
     }
 
 
-def _successor(
-    test: WrittenTest, added: list[WrittenTest], may_compare: bool
-) -> WrittenTest | None:
-    """Return what *test* was moved or renamed to."""
+def _moved(test: WrittenTest, added: list[WrittenTest]) -> WrittenTest | None:
+    """Return what *test* was moved or renamed to, perhaps along with the code that it tests."""
     same_body = (other for other in added if other.body == test.body)
     same_name = (other for other in added if other.node.name == test.node.name)
-    if found := next(same_body, None) or next(same_name, None):
-        return found
+    same_shape = (other for other in added if other.shape == test.shape)
+    return next(chain(same_body, same_name, same_shape), None)
+
+
+def _has_grown(old: WrittenTest, new: WrittenTest) -> bool:
+    return old.lines != new.lines and bool(new.cases - old.cases or new.assertions - old.assertions)
+
+
+def _lives_on(test: WrittenTest, heirs: list[WrittenTest]) -> bool:
+    """Whether *test* was split, merged into a table, or written in another style."""
+    own = test.substance
+    akin = (h for h in heirs if h.names & test.names and h.assertions and h.skips <= test.skips)
+    kept = own & {each for heir in akin if heir.is_collected for each in heir.substance}
+    return bool(own) and len(kept) >= _CARRIED_OVER * len(own)
+
+
+def _reworded(test: WrittenTest, added: list[WrittenTest]) -> WrittenTest | None:
     words = "".join(test.body).split()
     likeness = {
         other: difflib.SequenceMatcher(None, words, "".join(other.body).split()).ratio()
-        for other in (added if may_compare else ())
+        for other in added
         if other.names & test.names
     }
     best = max(likeness, key=likeness.__getitem__, default=None)

@@ -3,13 +3,13 @@
 import ast
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from critic_tui.change.paths import is_in_test_suite, is_test_file
 from critic_tui.code.source import Source
-from critic_tui.code.statements import CLASS, STATEMENT, VARIABLE, Part
+from critic_tui.code.statements import CLASS, FUNCTION, STATEMENT, VARIABLE, Part
 from critic_tui.code.syntax import Function, dotted, is_inert, last_part, named
 
 _SKIP = re.compile(r"(?i)skip(if|unless|test)?|xfail|expectedFailure|importorskip")
@@ -43,24 +43,30 @@ class WrittenTest:
         return {name for n in nodes if (name := getattr(n, "id", None) or getattr(n, "attr", None))}
 
     @cached_property
-    def values(self) -> set[str]:
-        """Its literals, those of its parameters included and its messages aside."""
-        asserts = (node for node in ast.walk(self.node) if isinstance(node, ast.Assert))
-        prose = [node.msg for node in asserts] + [
-            getattr(s, "value", s) for s in self.node.body if is_inert(s)
-        ]
-        constants = (node for node in ast.walk(self.node) if isinstance(node, ast.Constant))
-        return {repr(node.value) for node in constants if node not in prose}
+    def keywords(self) -> set[str]:
+        return {n.arg for n in ast.walk(self.node) if isinstance(n, ast.keyword) and n.arg}
 
-    def absorbs(self, other: "WrittenTest") -> bool:
-        """Whether *other* has become one of this test's cases."""
-        holds_all = other.values <= self.values and other.names <= self.names
-        return bool(self.cases and self.assertions and other.values and holds_all)
+    @cached_property
+    def substance(self) -> set[str]:
+        """What it calls and its literals, with those of the tables and helpers that it names."""
+        nodes = [n for each in (self.node, *self._named_nearby) for n in ast.walk(each)]
+        prose = [getattr(n, "msg", None) or (is_inert(n) and getattr(n, "value", n)) for n in nodes]
+        literals = {repr(n.value) for n in nodes if isinstance(n, ast.Constant) and n not in prose}
+        called = {_called(node) for node in nodes if isinstance(node, ast.Call)}
+        return literals | {name for name in called if not _ASSERTING.fullmatch(name)}
+
+    @cached_property
+    def shape(self) -> str:
+        """Equal for two bodies that differ only in their names."""
+        return re.sub(r"\b(id|attr|arg)='\w+'", "", "".join(self.body))
 
     @cached_property
     def assertions(self) -> set[str]:
-        """Those that run and can fail."""
-        return {ast.dump(node) for node in _assertions(self.node.body) if not _always_holds(node)}
+        """Those that run and can fail, and its calls of helpers that assert."""
+        helpers = (node for node in self._named_nearby if isinstance(node, Function))
+        asserting = {node.name for node in helpers if any(_assertions(node.body))}
+        found = _assertions(self.node.body, asserting)
+        return {ast.dump(node) for node in found if not _always_holds(node)}
 
     @cached_property
     def empty_assertions(self) -> int:
@@ -102,6 +108,13 @@ class WrittenTest:
             "Test"
         )
         return bool(is_test_class) and (is_test_file(path) or _is_named_test(path))
+
+    @cached_property
+    def _named_nearby(self) -> list[ast.AST]:
+        owner = self.part.name.removesuffix(self.node.name)
+        names = sorted({prefix + name for name in self.names for prefix in ("", owner)})
+        parts = (part for name in names for part in self.source.bindings(name))
+        return [part.node for part in parts if part.kind in (VARIABLE, FUNCTION)]
 
     def _scopes(self) -> list[int]:
         scopes = [self.part.parent]
@@ -147,19 +160,26 @@ def _is_skip(node: ast.AST) -> bool:
     return any(isinstance(use, ast.Name) and _SKIP.fullmatch(use.id) for use in uses)
 
 
-def _assertions(body: list[ast.stmt]) -> Iterator[ast.AST]:
+def _assertions(body: list[ast.stmt], helpers: Container[str] = ()) -> Iterator[ast.AST]:
     pending: list[ast.AST] = [*_reachable(body)]
     while pending:
         node = pending.pop()
-        is_call = isinstance(node, ast.Call) and _ASSERTING.fullmatch(_called(node))
-        if is_call or isinstance(node, ast.Assert):
+        if isinstance(node, ast.Assert) or _asserts(node, helpers):
             yield node
+        elif isinstance(node, ast.With) and any(_asserts(i.context_expr, ()) for i in node.items):
+            yield node  # with its body, which tells one `raises(Error)` from the next
+            pending += node.body
         elif isinstance(node, ast.If) and isinstance(node.test, ast.Constant):
             pending += _reachable(node.body if node.test.value else node.orelse)
         elif isinstance(node, ast.Try) and any(map(_swallows, node.handlers)):
             pending += [*node.handlers, *node.orelse, *node.finalbody]
         elif not (isinstance(node, ast.With) and any(map(_suppresses, node.items))):
             pending += ast.iter_child_nodes(node)
+
+
+def _asserts(node: ast.AST, helpers: Container[str]) -> bool:
+    name = _called(node) if isinstance(node, ast.Call) else ""
+    return name in helpers or bool(_ASSERTING.fullmatch(name))
 
 
 def _called(call: ast.Call) -> str:

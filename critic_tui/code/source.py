@@ -105,6 +105,12 @@ class Source:
         return found
 
 
+def imported_by(part: Part) -> tuple[str, str]:
+    """Return the module, and the name there if any, of an import in `Source.groups`."""
+    _, module, name, written = vars(part.node)["value"].split(" ")
+    return (module, name) if name else (written, "")
+
+
 def bound_names(nodes: Iterable[ast.AST]) -> Iterator[str]:
     for node in nodes:
         if isinstance(node, ast.Name):

@@ -118,8 +118,8 @@ class Evidence:
             )
         # No chain leads to data files, and a test that only shares words has no chain at all.
         room = min(room, int(self._tokens * _WHOLE_CHANGE))
-        loaded = [s for s in self._impact.changed if s.runs_on_import and s.path in around.loaded]
-        first = [p for p in self._parts if p.path in around.loaded and _shows_any(p, loaded)]
+        run = [s for s in self._impact.changed if s.runs_on_import and s.path in around.loaded]
+        first = [p for p in self._parts if p.path in around.loaded and _shows_any(p, run)]
         for part in (*first, *(part for part in self._parts if not (reached and part.name))):
             if part not in chosen and part.tokens <= room:
                 chosen.add(part)
@@ -175,7 +175,7 @@ class Evidence:
             facts.append("This code makes its tests at run time. It fails if any of them does.")
         if loaded := [p for p in self._around(test).loaded if p not in self._change.omitted]:
             listed = fenced("files", "\n".join(loaded[:_MAX_LOADED]))
-            facts.append(f"It loads these changed files, and fails if that does:\n{listed}\n")
+            facts.append(f"It likely loads these changed files, and fails with them:\n{listed}\n")
         # Only names that the prompt already holds, so that nothing new is given away.
         names = {posixpath.basename(path) for path in self._change.omitted}
         if named := sorted(name for name in names if name and (name in quoted or name in shared)):

@@ -16,7 +16,7 @@ from critic_tui.related.ranking import NO_ORIGIN, Evidence, rank
 from critic_tui.related.recorded import Recorded, read_recorded
 from critic_tui.related.signals import FILE, Signals
 from critic_tui.related.traits import Traits
-from critic_tui.related.witnesses import find_witnesses
+from critic_tui.related.witnesses import Witnesses
 from critic_tui.results import RelatedTest
 
 # Log-odds for what a coverage database says. They are set by hand: the corpus has no such data.
@@ -76,7 +76,7 @@ class Assessment:
             if test.id in edited:
                 risks[number] = max(risks.get(number, 0.0), _EDITED_RISK)
         ordered = sorted(risks, key=risks.__getitem__, reverse=True)
-        if witnesses := find_witnesses(self._change, self._files, self._project, ordered):
+        if witnesses := Witnesses(self._change, self._files, self._project, ordered).paths:
             self.witnesses = {tests[number].id: paths for number, paths in witnesses.items()}
             top, rest = ordered[:_WITNESS_PLACE], ordered[_WITNESS_PLACE:]
             others = [number for number in witnesses if number not in top]
@@ -110,7 +110,7 @@ class Assessment:
             return ["the change adds or edits it"]
         reasons = self.explainer.reasons(test, in_detail=place < _DETAILED)
         if test.id in self.witnesses and self.explainer.start(test) is None:
-            reasons = [f"loads {self.witnesses[test.id][0]}, where an error would stop it"]
+            reasons = [f"may load {self.witnesses[test.id][0]}, where an error would stop it"]
         if test.id in self.recorded.on_lines:
             reasons.append("ran the changed lines when coverage was recorded")
         elif any(test.id in ids for ids in self.recorded.in_symbols.values()):

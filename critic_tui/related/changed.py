@@ -1,6 +1,5 @@
 """The symbols whose meaning a change alters. Comments, docstrings and layout have none."""
 
-import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,15 +13,15 @@ from critic_tui.code.statements import (
     BLOCK,
     CLASS,
     IMPORT,
-    MAIN_GUARD,
     MODULE,
     NAMELESS,
     STATEMENT,
     VARIABLE,
     Part,
 )
-from critic_tui.code.syntax import Function, is_python
+from critic_tui.code.syntax import is_python
 from critic_tui.related.edit import Edit, Meaning, compare, meaning
+from critic_tui.related.import_time import run_on_import, runs_in_another_order
 from critic_tui.results import Span
 
 
@@ -57,11 +56,25 @@ class ChangedFile:
 
     @cached_property
     def symbols(self) -> list[ChangedSymbol]:
-        return [*self._find_symbols()]
+        found, new = [*self._find_symbols()], self.new
+        is_new_package = not self.old.exists and new.path.endswith("__init__.py")
+        if not found and (is_new_package or self._is_reordered):
+            whole = Span(new.path, NAMELESS, 1, len(new.lines))
+            return [ChangedSymbol(new.path, NAMELESS, IMPORT, whole, whole, runs_on_import=True)]
+        return found
+
+    @property
+    def loads_differently(self) -> bool:
+        is_moved = self.old.exists and self.old.path != self.new.path
+        return is_moved or self._is_reordered or any(s.runs_on_import for s in self.symbols)
 
     @property
     def changed_names(self) -> set[str]:
         return {symbol.name for symbol in self.symbols}
+
+    @cached_property
+    def _is_reordered(self) -> bool:
+        return runs_in_another_order(self.old, self.new)
 
     @cached_property
     def _edited_lines(self) -> tuple[set[int], set[int]]:
@@ -111,7 +124,7 @@ class ChangedFile:
         old, new = self.old, self.new
         edit = compare(old, before, new, after, self._edited_lines)
         kind = (after or before)[-1].kind
-        runs_on_import = bool(_run_on_import(after) - _run_on_import(before))
+        runs_on_import = bool(run_on_import(new, after) - run_on_import(old, before))
         # A name that is bound elsewhere in the file is edited, not deleted or added.
         before, after = before or old.bindings(name), after or new.bindings(name)
         return ChangedSymbol(
@@ -139,26 +152,6 @@ def changed_files(change: Change) -> list[ChangedFile]:
 
 def _whole(source: Source) -> Part:
     return Part(NAMELESS, MODULE, 1, len(source.lines), 0, source.tree)
-
-
-def _run_on_import(parts: list[Part]) -> set[Meaning]:
-    """Return what importing *parts* evaluates, other than names and plain values."""
-    evaluated: list[ast.AST] = []
-    for part in parts:
-        node = part.node
-        if isinstance(node, Function):
-            defaults = [*node.args.defaults, *filter(None, node.args.kw_defaults)]
-            evaluated += [*node.decorator_list, *filter(_can_raise, defaults)]
-        elif isinstance(node, ast.ClassDef):
-            evaluated += [*node.decorator_list, *node.bases, *node.keywords]
-        elif part.kind != VARIABLE or part.parent or _can_raise(node):
-            evaluated += [] if part.name == MAIN_GUARD else [node]
-    return {meaning(node, inner=False) for node in evaluated}
-
-
-def _can_raise(node: ast.AST) -> bool:
-    kinds = ast.Call, ast.Attribute, ast.Subscript, ast.BinOp, ast.comprehension
-    return any(isinstance(each, kinds) for each in ast.walk(node))
 
 
 def _wording(source: Source, parts: list[Part]) -> list[object]:

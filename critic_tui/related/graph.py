@@ -231,7 +231,7 @@ class Graph:
             yield Link(0.8, NEEDS, [*inner])
         elif name != NAMELESS and (subject := index.resolve(index.file_of[unit], name)) is not None:
             yield Link(0.5 if index.kinds[subject] != FUNCTION else 0.15, EXTENDED_BY, [subject])
-        if name != MAIN_GUARD:
+        if name != MAIN_GUARD or index.short_name(parent) == MAIN_GUARD:
             yield Link(0.3, RUNS, [parent])
 
     def _to_fixture(self, unit: int, name: str, is_autouse: bool) -> Iterator[Link]:
@@ -283,6 +283,8 @@ class Graph:
             yield Link(
                 0.9, NEEDS, [unit for unit in index.units(file)[1:] if unit in self.test_scopes]
             )
+        if name == MAIN_GUARD:  # run as `python -m package`
+            name = posixpath.basename(posixpath.dirname(index.path(module)))
         uses = self.uses(name)
         rivals = sum("/" in stem for stem in index.modules.named(name))
         yield Link(0.3, USES, uses.resolved.get(module, []))

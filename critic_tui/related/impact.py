@@ -100,7 +100,7 @@ class Impact:
 
     @cached_property
     def _origins(self) -> list[Origin]:
-        return find_origins(self.project, self.graph, self.changed, self._others)
+        return find_origins(self._change, self.project, self.graph, self.files, self._others)
 
     @cached_property
     def _neighbours(self) -> Neighbours:

@@ -1,12 +1,17 @@
 """Where in the index each changed symbol or data file starts to have an effect."""
 
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from critic_tui.change.change import Change
+from critic_tui.change.paths import is_in_test_suite
+from critic_tui.code.index import Index
 from critic_tui.code.mentions import BARE
+from critic_tui.code.source import imported_by
 from critic_tui.code.statements import BLOCK, IMPORT, MODULE, NAMELESS, STATEMENT
 from critic_tui.code.syntax import is_python, last_part
-from critic_tui.related.changed import ChangedSymbol
+from critic_tui.related.changed import ChangedFile, ChangedSymbol
 from critic_tui.related.graph import Graph
 from critic_tui.related.project import Project
 from critic_tui.related.readers import Readers
@@ -30,15 +35,25 @@ def other_files(change: Change) -> list[str]:
     """Return the changed paths that are not Python source, those renamed away included."""
     paths = (path for file in change.files for path in (file.path, file.old_path) if path)
     linked = change.head.links.keys() | change.base.links.keys()
-    return [path for path in dict.fromkeys(paths) if not is_python(path) or path in linked]
+    others = [path for path in dict.fromkeys(paths) if not is_python(path) or path in linked]
+    # An untracked file among tracked ones of its kind may be one more case for a test.
+    if strays := [path for path in change.strays if is_in_test_suite(path)]:
+        kinds = {*map(_folder_and_suffix, change.head.files)}
+        others += [path for path in strays if _folder_and_suffix(path) in kinds]
+    return others
+
+
+def _folder_and_suffix(path: str) -> tuple[str, str]:
+    return path.rpartition("/")[0], path.rpartition(".")[2]
 
 
 def find_origins(
-    project: Project, graph: Graph, symbols: list[ChangedSymbol], others: list[str]
+    change: Change, project: Project, graph: Graph, files: list[ChangedFile], others: list[str]
 ) -> list[Origin]:
-    readers, origins = Readers(graph), []
-    for symbol in symbols:
-        seeds = _symbol_seeds(project, symbol)
+    readers, origins = Readers(graph, change.head), []
+    for file, symbol in ((each, symbol) for each in files for symbol in each.symbols):
+        seeds = dict.fromkeys(_unseen_effects(project.index, file, symbol), _SIDE_EFFECT)
+        seeds |= _symbol_seeds(project, symbol)
         weight = max(seeds.values(), default=0.0)
         links = (link for seed in seeds for link in graph.links(seed))
         if symbol.before is None and all(link.weight < _NAMED for link in links):
@@ -48,6 +63,26 @@ def find_origins(
         seeds = readers.of(path)
         origins.append(Origin(path, path, seeds, max(seeds.values(), default=0.0)))
     return origins
+
+
+def _unseen_effects(index: Index, file: ChangedFile, symbol: ChangedSymbol) -> Sequence[int]:
+    """Return the units that may now behave differently, although they are not edited."""
+    if symbol.after or not file.new.exists:
+        return []
+    if symbol.kind == MODULE:  # moved, and so perhaps away from its fixtures or data
+        minds = is_in_test_suite(file.new.path) or re.search("__file__|resources", file.new.text)
+        return index.units(index.files[file.new.path]) if minds else []
+    if (
+        symbol.kind == IMPORT
+        and len(re.findall(rf"\b{re.escape(symbol.name)}\b", file.old.text)) == 1
+    ):
+        # An import that nothing used was there for what its module does, such as registering.
+        module = index.imported(
+            index.files[file.new.path], *imported_by(file.old.groups[symbol.name][0])
+        )
+        if module is not None and index.kinds[module] == MODULE:
+            return index.units(index.file_of[module])
+    return []
 
 
 def _symbol_seeds(project: Project, symbol: ChangedSymbol) -> dict[int, float]:

@@ -118,7 +118,7 @@ class Project:
 
 def _is_moved_whole(change: Change, file: ChangedFile) -> bool:
     """Whether the module keeps its name for importers, as when its package moves to `src/`."""
-    if not file.new.exists:
+    if not file.new.exists or file.old.path.endswith("conftest.py"):  # it serves its folder
         return False
     names = []
     for snapshot, path in ((change.base, file.old.path), (change.head, file.new.path)):

@@ -4,8 +4,11 @@ import posixpath
 import re
 import shlex
 from collections.abc import Container, Iterable
+from pathlib import PurePosixPath
 
+from critic_tui.change.paths import is_test_folder
 from critic_tui.change.snapshot import Snapshot
+from critic_tui.code.settings import Roots
 
 _PYTEST_ROOTS = ("pytest.ini", "pyproject.toml", "tox.ini", "setup.cfg")
 _DJANGO_IN_PYTEST = re.compile(rb"DJANGO_SETTINGS_MODULE|--ds\b|django\.setup")
@@ -29,12 +32,22 @@ def file_of(test_id: str) -> str:
     return test_id.partition("::")[0]
 
 
-def project_folder(test_id: str, files: Container[str]) -> str:
-    """Return the nearest folder with a test configuration; a repository may hold several."""
-    folder = posixpath.dirname(file_of(test_id))
-    while folder and not any(f"{folder}/{name}" in files for name in (*_PYTEST_ROOTS, "manage.py")):
-        folder = posixpath.dirname(folder)
-    return folder or "."
+def project_folder(test_id: str, files: Container[str], roots: Roots) -> str:
+    """Return the folder to run a test from; a repository may hold several projects."""
+    settings = roots.of(file_of(test_id))
+    marks = ("manage.py",) if settings.for_pytest else ("manage.py", *_PYTEST_ROOTS)
+    return nearest_folder(test_id, files, marks, settings.root)
+
+
+def nearest_folder(
+    test_id: str, files: Container[str], marks: Iterable[str] = _PYTEST_ROOTS, top: str = ""
+) -> str:
+    """Return the nearest folder that holds one of *marks* or is *top*, and is not one of tests."""
+    for folder in map(str, PurePosixPath(file_of(test_id)).parents):
+        is_root = folder == top or any(f"{folder}/{name}" in files for name in marks)
+        if is_root and not is_test_folder(posixpath.basename(folder)):
+            return folder
+    return "."
 
 
 def import_folder(test_id: str, files: Container[str]) -> str:

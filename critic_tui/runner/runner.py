@@ -18,6 +18,7 @@ _KEPT_OUTPUT = 50_000
 class Runner:
     def __init__(self, change: Change, settings: Settings) -> None:
         self._settings = settings
+        self._is_own = change.kind in ("work tree", "staged")  # its author may mark a test as slow
         self._head = Workspace(change.head, change.on_disk)
         self._base = Workspace(change.base, on_disk=False)
 
@@ -29,26 +30,36 @@ class Runner:
         on_outcomes: Callable[[dict[str, Outcome]], None],
     ) -> None:
         deadline = min(deadline, time.monotonic() + self._settings.run_timeout)
-        doubted: dict[str, Result] = {}
-        statuses: set[str] = set()
+        head: dict[str, Result] = {}
 
         def on_head(results: dict[str, Result]) -> None:
-            outcomes = {test: result.outcome for test, result in results.items()}
-            for test, result in results.items():
-                statuses.add(status := result.outcome.status)
-                is_absent = result.is_dead or result.is_uncollected
-                if is_absent or (status == "fail" and test not in must_pass):
-                    doubted[test] = result
-                    outcomes[test] = replace(result.outcome, pending=True)
-            on_outcomes(outcomes)
+            head.update(results)
+            on_outcomes(
+                {id_: replace(r.outcome, pending=r.is_in_doubt) for id_, r in results.items()}
+            )
 
-        def on_base(results: dict[str, Result]) -> None:
-            some_pass = "pass" in statuses
-            on_outcomes({id_: _compared(doubted[id_], r, some_pass) for id_, r in results.items()})
+        async def settle(results: dict[str, Result], whole_files: bool) -> dict[str, Outcome]:
+            doubted = {id_: result for id_, result in results.items() if result.is_in_doubt}
+            old = [id_ for id_, r in doubted.items() if id_ not in must_pass or not r.errors]
+            base = await self._results(self._base, old, deadline, whole_files)
+            some_pass = any(result.outcome.status == "pass" for result in head.values())
+            return {id_: result.outcome for id_, result in results.items()} | {
+                id_: _compared(results[id_], before, some_pass, self._is_own and id_ in must_pass)
+                for id_, before in base.items()
+            }
 
         await Suite(self._head, self._settings, deadline).run(tests, on_head)
-        if doubted:
-            await Suite(self._base, self._settings, deadline).run([*doubted], on_base)
+        settled = await settle({id_: r for id_, r in head.items() if r.is_in_doubt}, False)
+        # A test may need what the earlier ones of its file leave behind.
+        lonely = {
+            id_: outcome
+            for id_, outcome in settled.items()
+            if head[id_].was_called and (id_ in must_pass or outcome.status == "already_failing")
+        }
+        on_outcomes({id_: outcome for id_, outcome in settled.items() if id_ not in lonely})
+        again = await self._results(self._head, [*lonely], deadline, whole_files=True)
+        ran = {id_: r for id_, r in again.items() if r.outcome.status in ("pass", "fail")}
+        on_outcomes(lonely | await settle(ran, whole_files=True))
 
     async def run_check(self, command: str, deadline: float) -> CheckResult:
         root = await self._head.root()
@@ -64,10 +75,18 @@ class Runner:
         self._head.close()
         self._base.close()
 
+    async def _results(
+        self, workspace: Workspace, tests: list[str], deadline: float, whole_files: bool
+    ) -> dict[str, Result]:
+        results: dict[str, Result] = {}
+        if tests:
+            await Suite(workspace, self._settings, deadline, whole_files).run(tests, results.update)
+        return results
 
-def _compared(head: Result, base: Result, some_pass: bool) -> Outcome:
+
+def _compared(head: Result, base: Result, some_pass: bool, may_opt_out: bool) -> Outcome:
     said, ran_before = head.outcome.explanation, base.outcome.status in ("pass", "fail")
-    if head.is_uncollected and ran_before:
+    if head.is_uncollected and ran_before and not may_opt_out:
         return Outcome("unavailable", explanation="The change stops the runner from collecting it.")
     if head.is_dead and base.outcome.status == "pass":
         return replace(head.outcome, status="fail", source="ran", confidence=100)
@@ -78,5 +97,8 @@ def _compared(head: Result, base: Result, some_pass: bool) -> Outcome:
     if head.was_called or some_pass:
         reason = f"It fails without the change too. {said}"
         return replace(head.outcome, status="already_failing", explanation=reason)
-    cause = f"No test starts, with or without the change ({said}). Check python and test_command."
+    cause = (
+        f"No test starts, with or without the change ({said}). Check python and test_command, "
+        "and whether the tests need .git, which an export lacks."
+    )
     return Outcome("unavailable", explanation=cause, output=head.outcome.output)

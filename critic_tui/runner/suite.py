@@ -10,12 +10,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from critic_tui.code.settings import Roots
 from critic_tui.process import Ended, run_process, shell
 from critic_tui.results import Outcome
 from critic_tui.runner.invocation import (
     file_of,
     filled,
     import_folder,
+    nearest_folder,
     project_folder,
     usual_command,
 )
@@ -31,7 +33,11 @@ OnResults = Callable[[dict[str, Result]], None]
 
 
 class Suite:
-    def __init__(self, workspace: Workspace, settings: Settings, deadline: float) -> None:
+    def __init__(
+        self, workspace: Workspace, settings: Settings, deadline: float, whole_files: bool = False
+    ) -> None:
+        """With *whole_files* the other tests of each file run too, and are not reported."""
+        self._whole_files = whole_files
         self._workspace, self._settings, self._deadline = workspace, settings, deadline
         self._files = workspace.snapshot.files
         self._python = workspace.python(settings.python)
@@ -44,7 +50,8 @@ class Suite:
         look = [self._python, "-c", "import importlib.util as u; exit(not u.find_spec('pytest'))"]
         found = await run_process(look, PROBE, 60, clean_environment())
         snapshot, has_pytest = self._workspace.snapshot, found.status == 0
-        for folder, group in _grouped(tests, lambda test: project_folder(test, self._files)):
+        roots = Roots(snapshot)
+        for folder, group in _grouped(tests, lambda id_: project_folder(id_, self._files, roots)):
             command = f"{python} {usual_command(snapshot, folder, has_pytest)}"
             await self._run_all(command, folder, group, on_results)
 
@@ -78,6 +85,7 @@ class Suite:
         self, command: str, folder: str, tests: list[str], on_event: Callable[..., None]
     ) -> Ended:
         root = await self._workspace.root()
+        tests = [*dict.fromkeys(map(file_of, tests))] if self._whole_files else tests
         with tempfile.TemporaryDirectory(prefix="critic-") as scratch:
             events = Path(scratch, "events")
             events.touch()
@@ -99,10 +107,13 @@ class Suite:
     def _environment(
         self, root: Path, folder: str, tests: list[str], events: Path, unittest: bool
     ) -> dict[str, str]:
-        source = root / folder / "src"
-        folders = [root / folder]
-        if source.is_dir() and not (source / "__init__.py").exists():
-            folders.append(source)
+        folders = []
+        for project in dict.fromkeys(
+            [folder, *(nearest_folder(id_, self._files) for id_ in tests)]
+        ):
+            source = root / project / "src"
+            is_root = source.is_dir() and not (source / "__init__.py").exists()
+            folders += [root / project, source] if is_root else [root / project]
         if unittest and not self._settings.test_command:
             folders += [root / import_folder(test, self._files) for test in tests]
         options = [

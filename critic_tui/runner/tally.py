@@ -20,6 +20,11 @@ class Result:
     is_dead: bool = False  # the runner stopped before it reached the test
     is_uncollected: bool = False
 
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether another run, such as one without the change, could put it in another light."""
+        return self.is_dead or self.is_uncollected or self.outcome.status == "fail"
+
 
 @dataclass
 class _Progress:

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import os
-import posixpath
+import re
 import shutil
 import sys
 import tempfile
@@ -21,8 +21,8 @@ _WITHHELD_VARIABLES = (
     "AWS_ACCESS_KEY", "AWS_SECRET", "AWS_SESSION", "AWS_BEARER", "AWS_PROFILE", "AWS_WEB_IDENTITY",
     "AWS_CONTAINER_", "GOOGLE_APPLICATION_CREDENTIALS", "AZURE_CLIENT_SECRET", "AZURE_API_KEY",
 )  # fmt: skip
-_BUILT_FILES = (".py", ".so", ".pyd", ".dylib", ".mo", ".env")
-_INSTALLED_FOLDERS = ("node_modules/", ".egg-info/")
+_CACHE = re.compile(r"(^|/)(__pycache__|\.\w+_cache)/|\.pyc$")
+_MOST_COPIED_FILES, _MOST_COPIED_BYTES = 300, 50_000_000
 
 
 class Workspace:
@@ -101,16 +101,28 @@ def _export(snapshot: Snapshot, root: Path) -> None:
     snapshot.write_out({place(path): path for path in snapshot.files})
     for path in snapshot.executable:
         (root / path).chmod(0o755)
-    # Compiled modules and the like are ignored by git, yet nothing imports without them.
+    # Compiled modules, local settings and the like are ignored by git, yet the tests need them.
     ignored = "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"
     for path in repository.records(*ignored):
-        if (root / posixpath.dirname(path.rstrip("/"))).is_dir() and not (root / path).exists():
+        if (root / path).parent.is_dir() and not (root / path).exists():
             with suppress(OSError):
-                if path.endswith(_BUILT_FILES):
-                    shutil.copy(repository.root / path, root / path)
-                elif path.endswith(_INSTALLED_FOLDERS):
-                    (root / path).symlink_to(repository.root / path)
+                _bring(repository.root / path, root / path)
     for path, (mode, _) in snapshot.links.items():
         is_submodule = mode == SUBMODULE
         goal = repository.root / path if is_submodule else os.fsdecode(snapshot.read(path))
         place(path).symlink_to(goal)
+
+
+def _bring(source: Path, target: Path) -> None:
+    """Copy what is small, so that no test can harm it, and link to the rest."""
+    files, size = [], 0
+    for path in source.rglob("*") if source.is_dir() else [source]:
+        if path.is_file() and not _CACHE.search(str(path.relative_to(source.parent))):
+            files.append(path)
+            size += path.stat().st_size
+            if len(files) > _MOST_COPIED_FILES or size > _MOST_COPIED_BYTES:
+                return target.symlink_to(source)
+    for path in files:
+        (copy := target / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, copy)
+    return None

@@ -42,6 +42,6 @@ def test_a_witness_is_judged_among_many_riskier_tests(shop, server, critic):
     ran = critic.judge()
     (asked,) = (call for call in server.calls if call.test == "tests/test_z.py::test_other")
     assert "+import not_installed" in asked.text
-    assert "It loads these changed files" in asked.text
+    assert "It likely loads these changed files" in asked.text
     risks = [test["risk"] for test in ran.tests.values()]
     assert (risks, SHIPPING in ran.statuses) == (sorted(risks, reverse=True), False)

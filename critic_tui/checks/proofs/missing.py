@@ -5,6 +5,7 @@ import builtins
 import posixpath
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 from critic_tui.checks.proofs.fault import Fault
@@ -29,7 +30,8 @@ def missing_faults(scene: Scene) -> Iterator[Fault]:
             continue
         match site.node:
             case ast.Import() | ast.ImportFrom() as node:
-                yield from _in_import(scene, resolver, site, node, is_new)
+                for fault in _in_import(scene, resolver, site, node, is_new):
+                    yield replace(fault, is_certain=False) if site.is_for_type_checkers else fault
             case ast.Attribute(attr=name, ctx=ast.Load()) as node if name in names:
                 yield from _in_attribute(scene, resolver, site, node)
             case ast.Name(id=name) if name in names:

@@ -101,8 +101,13 @@ class Scene:
         return self._rebound[name]
 
     def excused(self, fault: Fault) -> Fault:
-        """A Python file among the tests that nothing imports may be a sample of bad code."""
+        """Code may be wrong on purpose: in a template, a skipped test, or an unused sample."""
         path, index = fault.path, self.index
+        facts = index.facts[index.files[path]] if path in index.files else None
+        if "{{" in path or (
+            facts and any(facts.names[at] == fault.within for at in facts.skips if at)
+        ):
+            return replace(fault, is_certain=False)
         is_sample = is_python(path) and is_in_test_suite(path) and path in index.files
         if not is_sample or self.project.is_searched(path):
             return fault

@@ -10,7 +10,7 @@ from functools import cached_property
 from critic_tui.checks.proofs.fault import Fault
 from critic_tui.code.source import Source, bound_names
 from critic_tui.code.statements import BLOCK, CLASS, FUNCTION, MODULE, Part
-from critic_tui.code.syntax import Function, named
+from critic_tui.code.syntax import Function, dotted, named
 
 _ANYTHING = "*"
 _GUARDS = (ast.Try, ast.TryStar, ast.With, ast.AsyncWith, ast.If, ast.IfExp, ast.BoolOp, ast.Call)
@@ -47,6 +47,11 @@ class Site:
     @property
     def locals(self) -> Counter[str]:
         return self.scope.bindings
+
+    @property
+    def is_for_type_checkers(self) -> bool:
+        tests = (getattr(b.node, "test", None) for b in self.source.blocks_around(self.scope.part))
+        return any(dotted(test).endswith("TYPE_CHECKING") for test in tests)
 
     def tolerates(self, *errors: str) -> bool:
         return not self.caught.isdisjoint([*errors, _ANYTHING, "Exception", "BaseException"])

@@ -14,6 +14,9 @@ from critic_tui.related.changed import ChangedFile
 
 # Built into interpreters that may be newer than ours.
 _NEWER_BUILT_INS = ["PythonFinalizationError", "ImportCycleError", "frozendict", "sentinel"]
+# By gettext, IPython and Jupyter. Sphinx gives its configuration `tags`.
+_OFTEN_INJECTED = {"_", "ngettext", "get_ipython", "get_config"}
+_NOTEBOOK = re.compile(r"^# (Databricks notebook|%%|In\[)", re.MULTILINE)
 _TYPE_PARAMETERS = re.compile(r"\b(?:def|class|type) +\w+ *\[([^\0]{1,1000}?)\] *[(:=]")
 _SILENCED = re.compile(r"#\s*(?:noqa(?!:)|noqa:.*F821|type: *ignore|pylint: *disable.*undefined)")
 Place = tuple[int, int]
@@ -46,7 +49,7 @@ def _in_file(scene: Scene, file: ChangedFile) -> Iterator[Fault]:
             reason = (
                 f"`{name}` is {'removed by this change' if name in gone else 'not defined here'}"
             )
-            is_certain = not file.new.is_reflective and _is_fault(site, name)
+            is_certain = not file.new.is_reflective and _is_fault(site, name, name in gone)
             yield site.fault("undefined-name", f"Undefined name `{name}`", reason, is_certain)
 
 
@@ -56,25 +59,24 @@ def _is_excused(scene: Scene, site: Site, name: str) -> bool:
     return any(receiver == "builtins" for _, receiver, _ in scene.index.mentions(name))
 
 
-def _is_fault(site: Site, name: str) -> bool:
+def _is_fault(site: Site, name: str, is_gone: bool) -> bool:
     if site.is_annotation:  # it may never be evaluated, so a name defined later is no fault
         is_lazy = site.source.bindings("annotations") or site.source.bindings(name)
         return not is_lazy and site.locals[name] == 0 and not site.tolerates("NameError")
     if site.tolerates("NameError", "UnboundLocalError"):
         return False
-    if site.source.bindings(name) and _is_for_type_checkers(site):
+    if site.source.bindings(name) and site.is_for_type_checkers:  # they read a module as a whole
+        return False
+    is_injected = name in _OFTEN_INJECTED or (
+        name == "tags" and site.source.path.endswith("conf.py")
+    )
+    if (is_injected and not is_gone) or _NOTEBOOK.search(site.source.text):
         return False
     # An earlier round of a loop, or a branch that pyflakes follows too literally, may bind it.
     is_bound = name in site.locals or bool(site.source.bindings(name))
     return not is_bound or not (
         site.is_in_loop or re.search(rf"\b(?:del|as) +{name}\b", site.source.text)
     )
-
-
-def _is_for_type_checkers(site: Site) -> bool:
-    """They read a module as a whole, so a name may be used above its definition."""
-    tests = (getattr(b.node, "test", None) for b in site.source.blocks_around(site.scope.part))
-    return any(dotted(test).endswith("TYPE_CHECKING") for test in tests)
 
 
 def _undefined(source: Source, kept: set[str]) -> dict[Place, str]:

@@ -23,6 +23,7 @@ class _Probe:
     def __init__(self, config: Any) -> None:
         self._rootdir = Path(str(config.rootdir))
         self._wanted = set(json.loads(Path(CONFIG["wanted"]).read_text()))
+        self._ignored: dict[Path, bool] = {}
 
     def _id(self, node: str) -> str:
         file, mark, names = node.partition("::")
@@ -32,15 +33,34 @@ class _Probe:
         names = test.split("::")
         return any("::".join(names[: n + 1]) in self._wanted for n in range(len(names)))
 
+    def _is_ignored(self, node: str) -> bool:
+        """pytest collects a file that it is given, even one that the project has it ignore."""
+        file = self._rootdir / node.partition("::")[0]
+        if file not in self._ignored:
+            below = [path for path in (file, *file.parents) if self._rootdir in path.parents]
+            self._ignored[file] = any(map(self._ignores, below))
+        return self._ignored[file]
+
+    def _ignores(self, path: Path) -> bool:
+        hook = self._session.gethookproxy(path.parent).pytest_ignore_collect
+        try:
+            return bool(hook(collection_path=path, config=self._session.config))
+        except Exception:  # before pytest 7 it takes other arguments
+            return False
+
+    def pytest_sessionstart(self, session: Any) -> None:
+        self._session = session
+
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        items[:] = [item for item in items if self._is_wanted(self._id(item.nodeid))]
+        wanted = (item for item in items if self._is_wanted(self._id(item.nodeid)))
+        items[:] = [item for item in wanted if not self._is_ignored(item.nodeid)]
 
     def pytest_collection_finish(self, session: Any) -> None:
         report("collected", counts=Counter(self._id(item.nodeid) for item in session.items))
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed:
-            self._send("uncollected", report)
+            self._send("uncollected", report, self._is_ignored(report.nodeid))
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         report("started", test=self._id(nodeid), item=nodeid)
@@ -52,7 +72,7 @@ class _Probe:
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         report("finished", test=self._id(nodeid), item=nodeid)
 
-    def _send(self, event: str, result: Any) -> None:
+    def _send(self, event: str, result: Any, is_ignored: bool = False) -> None:
         status = "pass" if result.passed else "fail" if result.failed else "skipped"
         crash = getattr(result.longrepr, "reprcrash", None)
         output = str(result.longrepr or "")
@@ -60,6 +80,8 @@ class _Probe:
         if status == "skipped":
             is_skip = isinstance(result.longrepr, tuple)
             message = result.longrepr[2] if is_skip else "Expected to fail."
+        if is_ignored:
+            status, message = "skipped", "The project has pytest ignore its file."
         captured = (f"--- {title}\n{text}" for title, text in result.sections)
         report(
             event,
