@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-import platformdirs
+from critic_tui.folders import FOLDERS
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, day INTEGER, value BLOB);
@@ -19,7 +19,7 @@ _creating = threading.Lock()
 
 
 def cache_folder() -> Path:
-    return platformdirs.user_cache_path("critic")
+    return FOLDERS.user_cache_path
 
 
 class Cache:

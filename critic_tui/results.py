@@ -78,8 +78,8 @@ class CheckResult:
     """How one `--check` command ended."""
 
     command: str
-    passed: bool | None = None  # None while it runs
-    ending: str = ""
+    passed: bool | None = None  # None while it runs, or if the deadline came first
+    ending: str = ""  # empty while it runs
     output: str = ""
 
 

@@ -6,10 +6,9 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal
 
-import platformdirs
-
 from critic_tui.change.snapshot import Snapshot
 from critic_tui.errors import UsageError
+from critic_tui.folders import FOLDERS
 from critic_tui.text import decode, one_line, read_input
 
 Provider = Literal["anthropic", "bedrock", "bedrock-mantle", "vertex", "foundry", "command"]
@@ -65,7 +64,7 @@ _FIELDS = {setting.name: setting for setting in fields(Settings)}
 
 
 def user_config_path() -> Path:
-    return platformdirs.user_config_path("critic") / "config.toml"
+    return FOLDERS.user_config_path / "config.toml"
 
 
 def load_settings(base: Snapshot | None, flags: Mapping[str, Any]) -> Settings:

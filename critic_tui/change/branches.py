@@ -7,7 +7,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from critic_tui.change.change import Change
-from critic_tui.change.repository import Repository
+from critic_tui.change.repository import MAIN_NAMES, Repository
 from critic_tui.change.snapshot import Snapshot
 
 
@@ -23,7 +23,25 @@ def unmerged_branches(repository: Repository, base: str) -> list[str]:
 def matching_branches(repository: Repository, pattern: str) -> list[str]:
     """Return the local branches that match, or else the remote ones."""
     local, remote = (_names(repository, f"refs/{kind}") for kind in ("heads", "remotes"))
-    return fnmatch.filter(local, pattern) or fnmatch.filter(remote, pattern)
+    return fnmatch.filter(local, pattern) or [
+        name for name in fnmatch.filter(remote, pattern) if not name.endswith("/HEAD")
+    ]
+
+
+def is_on_a_branch(repository: Repository, commit: str) -> bool:
+    return bool(_names(repository, f"--contains={commit}", "refs/heads"))
+
+
+def nearest_main(repository: Repository, head: str) -> str | None:
+    """Return the main branch, ours or any remote's, that leaves the fewest commits to *head*."""
+    tip, lengths = repository.commit(head), {}
+    local = [f"refs/heads/{name}" for name in MAIN_NAMES]
+    remote = [f"refs/remotes/*/{name}" for name in ("HEAD", *MAIN_NAMES)]
+    for patterns in (remote, [f"--no-contains={tip}", *local]):
+        for name in _names(repository, *patterns):
+            if repository.line("merge-base", start := repository.commit(name), tip):
+                lengths[name] = int(repository.line("rev-list", "--count", f"{start}..{tip}"))
+    return min(lengths, key=lengths.__getitem__, default=None)
 
 
 def tags(repository: Repository) -> set[str]:

@@ -58,8 +58,11 @@ def suite_paths(paths: Collection[str]) -> set[str]:
     A package named `testing` that holds no tests is a project's code, and is left out.
     """
     tests = {path for path in paths if is_test_file(path)}
-    folders = tuple({found[0] for path in tests if (found := _UP_TO_TEST_FOLDER.match(path))})
-    return tests | {path for path in paths if path.startswith(folders)}
+    # In other languages the folder alone makes a test.
+    others = (p for p in paths if not p.endswith((".py", ".pyi")) and "testing/" not in p)
+    inside = map(_UP_TO_TEST_FOLDER.match, (*tests, *filter(is_source, others)))
+    folders = tuple({found[0] for found in inside if found})
+    return tests | {path for path in paths if path.startswith(folders) or "testdata/" in path}
 
 
 def is_installed(path: str) -> bool:

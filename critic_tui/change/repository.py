@@ -12,6 +12,7 @@ from typing import Any
 from critic_tui.errors import UsageError
 from critic_tui.text import one_line
 
+MAIN_NAMES = "main", "master", "trunk"
 _GLOBAL_OPTIONS = (
     "--no-replace-objects", "--literal-pathspecs", "--no-optional-locks",
     "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}",
@@ -101,7 +102,7 @@ class Repository:
 
     def find_commit(self, ref: str) -> str | None:
         """Return the commit that *ref* names. A branch wins over a tag of the same name."""
-        for name in [ref] if ref.endswith("HEAD") else [f"refs/heads/{ref}", ref]:
+        for name in [ref] if ref == "HEAD" or ref.endswith("_HEAD") else [f"refs/heads/{ref}", ref]:
             revision = f"{name}^{{commit}}"
             found = self.git(
                 "rev-parse", "--verify", "--quiet", "--end-of-options", revision,
@@ -151,7 +152,7 @@ class Repository:
     def default_base(self) -> str:
         """Return the branch that work is usually merged into."""
         remote = self.line("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
-        for name in filter(None, (remote.removeprefix("origin/"), "main", "master", "trunk")):
+        for name in filter(None, (remote.removeprefix("origin/"), *MAIN_NAMES)):
             if self.branch(name):
                 # A local copy that lags would make other people's commits look new.
                 upstream = f"origin/{name}"

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from critic_tui.change.diff import FileChange
@@ -59,10 +60,20 @@ def find_drops(changed: list[FileChange]) -> Iterator[Drop]:
             n for hunk in file.hunks for n in hunk.new if pattern.search(file.new_lines[n - 1])
         ]
         removed = [file.old_lines[n - 1] for hunk in file.hunks for n in hunk.old]
-        lines = [file.new_lines[n - 1] for n in added] if pattern is _SKIP else removed
-        evidence = "\n".join(filter(pattern.search, lines))
+        lines = (
+            _skips_in_place(file, added) if pattern is _SKIP else filter(pattern.search, removed)
+        )
+        evidence = "\n".join(lines)
         line = added[0] if added and pattern is _SKIP else None
         yield Drop(rule, title, file, line, evidence, subject is not None)
+
+
+def _skips_in_place(file: FileChange, skips: list[int]) -> Iterator[str]:
+    """Yield each skip with its test, so that dismissing one does not dismiss the next."""
+    lines = file.new_lines
+    for number in skips:
+        above = (line for line in reversed(lines[:number]) if _TEST.search(line))
+        yield from dict.fromkeys([*islice(above, 1), *lines[number - 1 : number + 1]])
 
 
 def stem(path: str) -> str:

@@ -58,20 +58,20 @@ def agent_stop(**options: Any) -> None:
             raise UsageError("standard input is not a Stop event. Run this as a Stop hook.")
         if options["directory"] == Path():
             options["directory"] = Path(str(event.get("cwd", ".")))
-        answer = _answer(options, str(event.get("session_id")))
+        answer = _answer(options, str(event.get("session_id")), bool(event.get("stop_hook_active")))
     except UsageError as error:
         answer = _no_verdict(str(error))
     click.echo(json.dumps(answer))
 
 
-def _answer(options: Options, conversation: str) -> dict[str, str]:
+def _answer(options: Options, conversation: str, was_sent_back: bool) -> dict[str, str]:
     from critic_tui.change.repository import Repository
     from critic_tui.engine.engine import Engine
     from critic_tui.events import Noted
     from critic_tui.gate import decide
     from critic_tui.output.markdown import render_markdown
     from critic_tui.output.text import render_text
-    from critic_tui.state.store import State
+    from critic_tui.state.store import State, StateError
 
     repository = Repository(options["directory"])
     base = options["base"] or _starting_point(repository)
@@ -83,20 +83,29 @@ def _answer(options: Options, conversation: str) -> dict[str, str]:
     decision, state = decide(report), State(repository)
     returns = state.read("stops", conversation).get(conversation, 0)
     if decision.exit_code(engine.job.settings.advisory) == 1 and returns < _MOST_RETURNS:
-        state.write("stops", {conversation: returns + 1})
-        return {"decision": "block", "reason": render_markdown(report, decision)}
+        try:
+            state.write("stops", {conversation: returns + 1})
+        except StateError:  # with nowhere to count, it is sent back only once
+            returns = _MOST_RETURNS if was_sent_back else 0
+        if returns < _MOST_RETURNS:
+            return {"decision": "block", "reason": render_markdown(report, decision)}
     if returns and not decision.exit_code(advisory=False):
         state.delete("stops", conversation)
     text = click.unstyle(render_text(report, decision, ["--base", base] if base else [], True))
-    gave_up = "The agent was sent back twice, so it is over to you.\n"
+    gave_up = "The agent was sent back already, so it is over to you.\n"
     return {"systemMessage": gave_up * (decision.verdict == "fix" and bool(returns)) + text}
 
 
 def _starting_point(repository: "Repository") -> str | None:
     """On the main branch itself, the agent's commits are those that are not pushed yet."""
+    from critic_tui.errors import UsageError
+
     if not repository.find_commit("HEAD"):
         return None
-    base = repository.default_base()
+    try:
+        base = repository.default_base()
+    except UsageError:  # then the branch that it is on is the main one
+        base = repository.branch() or "HEAD"
     has_upstream = repository.branch() == base and repository.find_commit("@{upstream}")
     return "@{upstream}" if has_upstream else base
 

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +9,7 @@ import click
 
 from critic_tui.cli.agents import agent_stop
 from critic_tui.cli.check import print_report, run_headless
-from critic_tui.cli.options import Options, directory_option, job_options, load_job
-from critic_tui.errors import UsageError
+from critic_tui.cli.options import Options, directory_option, job_options, load_job, setting_flags
 
 if TYPE_CHECKING:
     from critic_tui.engine.job import Job
@@ -63,27 +61,36 @@ def pre_commit(**options: Any) -> None:
 @job_options
 def pre_push(**options: Any) -> None:
     """Judge and review the pushed commits. It takes the range from pre-commit."""
+    from dataclasses import replace
+
+    from critic_tui.change.branches import nearest_main
     from critic_tui.change.repository import Repository
     from critic_tui.change.selection import load_history
+    from critic_tui.settings import Settings, load_settings
 
-    pushed = _pushed_range()
-    change = None
-    if not pushed:  # a first push: there is no commit to start from
-        head = os.environ.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
-        change = load_history(Repository(options["directory"]), head)
-    _judge(load_job(options | pushed, change), options | pushed, "push", "critic-review")
+    repository, pushed = Repository(options["directory"]), _pushed_range()
+    head = os.environ.get("PRE_COMMIT_LOCAL_BRANCH") or "HEAD"
+    if not pushed and (main := nearest_main(repository, head)):  # to a remote that is new
+        pushed = {"base": main, "head": head}
+    if pushed:
+        job = load_job(options | pushed)
+    else:  # a project's first push, which has no base to take the settings from
+        job = load_job(options, load_history(repository, head))
+        settings = load_settings(job.change.head, setting_flags(options))
+        job = replace(job, settings=replace(settings, criteria=Settings.criteria))
+    _judge(job, options | pushed, "push", "critic-review")
 
 
 def _pushed_range() -> Options:
+    from critic_tui.change.branches import nearest_main
     from critic_tui.change.repository import Repository
 
     base, head = (os.environ.get(f"PRE_COMMIT_{end}_REF") for end in ("FROM", "TO"))
     if not (base and head):
         return {}
     repository = Repository(Path())
-    with suppress(UsageError):
-        # After `git merge main` the range holds main's commits, which are not the pusher's work.
-        main = repository.default_base()
+    # After a merge or a rebase the range holds main's commits, which are not the pusher's work.
+    if main := nearest_main(repository, head):
         fork = repository.merge_base(main, head)
         if not (repository.contains(base, fork) or repository.contains(fork, head)):
             base = main

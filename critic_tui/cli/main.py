@@ -106,7 +106,9 @@ def run(arguments: list[str]) -> int:
     except MemoryError:
         return _complain("no verdict: out of memory. Raise the limit, or free some.", FAILED)
     except OSError as error:
-        remedy = "Check the free space and permissions of the disk and of TMPDIR."
+        remedy = (
+            f"Check the permissions and free space of {error.filename or 'the disk and TMPDIR'}."
+        )
         return _complain(f"no verdict: {error.strerror or type(error).__name__}. {remedy}", FAILED)
     except Exception as error:
         return _complain(_crash_message(error), FAILED)

@@ -1,7 +1,8 @@
 """The MCP tools. They can name a change, but cannot run code or touch a limit."""
 
+import asyncio
 import threading
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,6 +17,7 @@ from critic_tui.errors import UsageError
 from critic_tui.gate import decide
 from critic_tui.output.data import report_data
 from critic_tui.output.markdown import render_markdown
+from critic_tui.threads import in_background
 
 _MOST_UNJUDGED = 30
 
@@ -23,13 +25,17 @@ _MOST_UNJUDGED = 30
 def serve(options: Options) -> None:
     server = MCPServer("critic", log_level="WARNING")
     reads = ToolAnnotations(read_only_hint=True)
-    one_at_a_time = threading.Lock()
+    indexing, asking = threading.Lock(), asyncio.Lock()
+
+    def begin(named: Options) -> tuple[Engine, bool]:
+        with indexing:
+            engine = Engine(load_job(options | named))
+            return engine, engine.begin()
 
     @contextmanager
     def serving() -> Iterator[None]:
         try:
-            with one_at_a_time:
-                yield
+            yield
         except UsageError as error:
             raise ToolError(str(error)) from None
 
@@ -41,7 +47,7 @@ def serve(options: Options) -> None:
 
         The change is the work tree against HEAD, what is `staged`, or all since `base`.
         """
-        with serving():
+        with serving(), indexing:
             job = load_job(options | {"base": base, "head": head, "staged": staged})
             analysis = Analysis(job, lambda _: None)
         tests = [*analysis.tests.values()]
@@ -49,7 +55,7 @@ def serve(options: Options) -> None:
         return {"tests": listed, "related": len(tests), "untested": analysis.impact.untested}
 
     @server.tool(annotations=reads)
-    def check(
+    async def check(
         base: str | None = None, head: str | None = None, staged: bool = False, task: str = ""
     ) -> dict[str, Any]:
         """Predict which tests a change breaks, and review it against its `task`. Runs nothing.
@@ -59,8 +65,11 @@ def serve(options: Options) -> None:
         """
         named = {"base": base, "head": head, "staged": staged, "task": options["task"] or task}
         with serving():
-            report = Engine(load_job(options | named)).run()
-        decision = decide(report)
+            async with asking:  # a second call then finds its answers stored
+                engine, has_work = await in_background(lambda: begin(named))
+                if has_work:
+                    await _cancelled_once(engine.complete())
+        decision = decide(report := engine.report)
         data = report_data(report, decision)
         ranked = enumerate(data["tests"])
         tests = [t for at, t in ranked if at < _MOST_UNJUDGED or t["status"] != "unjudged"]
@@ -68,3 +77,12 @@ def serve(options: Options) -> None:
         return data | {"tests": tests, "related": len(report.tests), "brief": brief}
 
     server.run()
+
+
+async def _cancelled_once(work: Coroutine[None, None, None]) -> None:
+    """The server cancels a call again at every await, which would cut its cleaning up short."""
+    task = asyncio.create_task(work)
+    try:
+        await asyncio.shield(task)
+    finally:
+        task.cancel()

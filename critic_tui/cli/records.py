@@ -83,8 +83,9 @@ def clear() -> None:
     from critic_tui.errors import UsageError
 
     try:
-        for file in cache_folder().glob("*.sqlite3*"):
-            file.unlink(missing_ok=True)
+        for file in cache_folder().iterdir() if cache_folder().exists() else ():
+            if ".sqlite3" in file.name:
+                file.unlink(missing_ok=True)
     except OSError as error:
         raise UsageError(f"cannot clear the cache: {error}. Mend its permissions.") from error
     click.echo(f"Cleared {cache_folder()}.")

@@ -27,7 +27,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 _NAME = re.compile(r"[^\W\d]\w++")
-_DOTTED_STRING = re.compile(r"""["'][\w.:/-]{2,200}["']""")
+_DOTTED_STRING = re.compile(r"""["'](?:[\w.:/-]{2,200}|[\w.-]{2,60}/[\w./{}*%-]{1,140})["']""")
 _FIELD = re.compile(r"\{([^\W\d][\w.]*+)")
 _MAX_CHAIN = 8
 _MAX_STRING = 2000

@@ -1,5 +1,6 @@
 """What the reviewer is shown."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from critic_tui.change.change import Change
@@ -10,7 +11,7 @@ from critic_tui.critics.rounds import Round, lines_changed_since
 from critic_tui.model.fence import fenced
 from critic_tui.model.messages import Unavailable
 from critic_tui.resources import prompt
-from critic_tui.results import CheckResult, Finding, RelatedTest
+from critic_tui.results import CheckResult, Finding, RelatedTest, Span
 
 _LOG_CHARACTERS = 6000
 
@@ -33,6 +34,9 @@ class Briefing:
         self._subject, self._earlier = subject, earlier
         self._files = [FileParts(file) for file in subject.change.files]
         self._since = lines_changed_since(earlier, subject.change) if earlier else {}
+        self._tests_by_path: dict[str, list[Span]] = defaultdict(list)
+        for test in subject.tests:
+            self._tests_by_path[test.span.path].append(test.span)
         self._shown = self._choose(tokens)
         unseen = (part for file in self._files for part in file.parts if part not in self._shown)
         self.left_out = [*dict.fromkeys(part.label for part in unseen)]
@@ -95,8 +99,9 @@ class Briefing:
         return shown
 
     def _is_test_code(self, part: Part) -> bool:
-        spans = (test.span for test in self._subject.tests if test.span.path == part.path)
-        return _holds_tests(part.path) or any(map(part.overlaps, spans))
+        if _holds_tests(part.path):
+            return True
+        return any(map(part.overlaps, self._tests_by_path.get(part.path, ())))
 
     def _log(self) -> str:
         entries = [

@@ -1,6 +1,8 @@
 """What a critic is shown about one test, in the order in which critics need it."""
 
 import posixpath
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -20,7 +22,7 @@ from critic_tui.results import RelatedTest, Span, digest
 # Shares of `evidence_tokens`. What is shared is paid for once; the rest, once a test.
 _WHOLE_CHANGE, _MODULES, _CALLEES, _OWN = 1 / 2, 1 / 8, 1 / 10, 1 / 17
 _PATH_SHARE_OF_OWN = 0.6
-_MAX_LOADED = 20
+_MAX_LOADED, _MAX_PRELOADED = 20, 1000
 
 
 class Withheld(Exception):
@@ -62,18 +64,23 @@ class Evidence:
         # Lock files and the like are not named: they differ between the work tree and the index.
         self._files = [FileParts(file) for file in change.files if not file.omitted]
         self._withheld = [f for f in change.files if f.omitted and is_source(f.path)]
-        edited = [test.span for test in impact.tests if test.edited]
+        edited = {(test.span.path, test.span.name) for test in impact.tests if test.edited}
         # An edited test is shown to its own critic alone, so the others' answers stay valid.
         self._parts = [
             part for file in self._files for part in file.parts if not _is_test(part, edited)
         ]
+        self._by_path: dict[str, list[Part]] = defaultdict(list)
+        for part in self._parts:
+            self._by_path[part.path].append(part)
         self._is_small = sum(part.tokens for part in self._parts) <= tokens * _WHOLE_CHANGE
         self._shared: dict[tuple[Part, ...], tuple[str, list[Span]]] = {}
+        self._shown_by: dict[int, list[Part]] = {}
         self._surroundings: dict[str, Surroundings] = {}
 
     def prepare(self, tests: list[RelatedTest]) -> None:
         """Read in one go the files that these tests' dossiers quote."""
-        spans = [span for symbol in self._impact.changed for span in self._impact.callees(symbol)]
+        changed = self._impact.changed[:_MAX_PRELOADED]
+        spans = [span for symbol in changed for span in self._impact.callees(symbol)]
         for test in tests:
             around = self._around(test)
             spans += [test.span, *around.path, *around.inherited, *around.support]
@@ -109,7 +116,7 @@ class Evidence:
                 raise Unavailable(f"It reaches {symbol.path}, which is {reason}. Run it instead.")
         if not must_pass and self._change.omitted and self._shows_nothing(reached):
             raise Withheld
-        chosen = {p for p in self._parts if self._is_small or _shows_any(p, reached)}
+        chosen = {*(self._parts if self._is_small else self._showing(reached))}
         room -= sum(part.tokens for part in chosen)
         if room < 0:
             raise Unavailable(
@@ -118,15 +125,25 @@ class Evidence:
             )
         # No chain leads to data files, and a test that only shares words has no chain at all.
         room = min(room, int(self._tokens * _WHOLE_CHANGE))
-        run = [s for s in self._impact.changed if s.runs_on_import and s.path in around.loaded]
-        first = [p for p in self._parts if p.path in around.loaded and _shows_any(p, run)]
-        for part in (*first, *(part for part in self._parts if not (reached and part.name))):
+        loaded = {*around.loaded}
+        run = [s for s in self._impact.changed if s.runs_on_import and s.path in loaded]
+        nameless = (part for part in self._parts if not (reached and part.name))
+        for part in (*self._showing(run), *nameless):
             if part not in chosen and part.tokens <= room:
                 chosen.add(part)
                 room -= part.tokens
         if self._parts and not chosen:
             raise Unavailable("No part of the change fits. Raise evidence_tokens, or use --run.")
         return tuple(part for part in self._parts if part in chosen)
+
+    def _showing(self, symbols: list[ChangedSymbol]) -> Iterator[Part]:
+        return (part for symbol in symbols for part in self._parts_of(symbol))
+
+    def _parts_of(self, symbol: ChangedSymbol) -> list[Part]:
+        if (key := id(symbol)) not in self._shown_by:
+            parts = self._by_path.get(symbol.path, ())
+            self._shown_by[key] = [p for p in parts if p.overlaps(symbol.after, symbol.before)]
+        return self._shown_by[key]
 
     def _shows_nothing(self, reached: list[ChangedSymbol]) -> bool:
         return all(s.path in self._change.omitted for s in reached) if reached else not self._files
@@ -144,8 +161,9 @@ class Evidence:
             if modules := self._modules([file for file, own in files if own]):
                 sections.append(f"What the changed modules import and define:\n{modules}")
             callees = Excerpts(self._sources, int(self._tokens * _CALLEES), parts)
+            paths = {part.path for part in parts}
             for symbol in self._impact.changed:
-                if any(_shows_any(part, [symbol]) for part in parts):
+                if symbol.path in paths and not chosen.isdisjoint(self._parts_of(symbol)):
                     for span in self._impact.callees(symbol):
                         callees.add(span)
             if text := callees.render():
@@ -194,18 +212,11 @@ def quote_test(sources: Sources, span: Span) -> tuple[str, str]:
     return sources.quote(span, range(span.start, span.end + 1)), written
 
 
-def _is_test(part: Part, edited: list[Span]) -> bool:
+def _is_test(part: Part, edited: set[tuple[str, str]]) -> bool:
     """A fixture or helper may be named like a test, so one that remains must be a known test."""
     is_removed = not any(row and row.new for row in part.rows)
-    is_known = any(span.path == part.path and span.name == part.name for span in edited)
+    is_known = (part.path, part.name) in edited
     return is_known or (is_removed and part.is_test and "fixture" not in part.text)
-
-
-def _shows_any(part: Part, symbols: list[ChangedSymbol]) -> bool:
-    return any(
-        symbol.path == part.path and part.overlaps(symbol.after, symbol.before)
-        for symbol in symbols
-    )
 
 
 def _module_summary(file: FileParts) -> str:

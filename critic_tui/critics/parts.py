@@ -1,6 +1,7 @@
 """A change in parts: each changed function whole, with its added and removed lines marked."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -53,7 +54,13 @@ class Part:
         return is_in_test_suite(self.path) and self.name.rpartition(".")[2].startswith("test")
 
     def overlaps(self, after: Span | None, before: Span | None = None) -> bool:
-        return any(_holds(after, row.new) or _holds(before, row.old) for row in self.rows if row)
+        return any(map(_holds, (after, before), self._numbers))
+
+    @cached_property
+    def _numbers(self) -> tuple[list[int], list[int]]:
+        """Those of its lines after the change, and before it."""
+        rows = [*filter(None, self.rows)]
+        return [row.new for row in rows if row.new], [row.old for row in rows if row.old]
 
 
 class FileParts:
@@ -109,8 +116,8 @@ def numbered(lines: list[str], numbers: Iterable[int]) -> str:
     return "\n".join(rendered)
 
 
-def _holds(span: Span | None, line: int | None) -> bool:
-    return bool(span and line and span.start <= line <= span.end)
+def _holds(span: Span | None, lines: list[int]) -> bool:
+    return span is not None and bisect_left(lines, span.start) < bisect_right(lines, span.end)
 
 
 def _fits_whole(span: Span, lines: list[str]) -> bool:

@@ -34,12 +34,16 @@ def make_plan(
     plan, budget = Plan(), model.budget
     refusal = str(budget.refusal(model.price))
     room = budget.left(FIRST_LOOKS)
-    dropped = []
-    evidence.prepare(tests)
+    dropped: list[str] = []
     written: set[str] = set()
     # Hundreds of edited tests must not use up the budget before any old test is looked at.
     surplus = {test.id for test in [test for test in tests if test.edited][_EDITED_FIRST:]}
+    evidence.prepare([test for test in tests if test.id not in surplus])
     for test in sorted(tests, key=lambda test: (test.id in surplus, test.id not in must_pass)):
+        # Once the plan is full or lost, evidence for thousands more would be wasted time.
+        if test.id in surplus and not is_whole and (dropped or len(plan.refused) > _EDITED_FIRST):
+            dropped.append(test.id)
+            continue
         try:
             case = Case(test, evidence.dossier(test, test.id in must_pass), test.id in must_pass)
         except Unavailable as cause:
@@ -58,7 +62,7 @@ def make_plan(
             plan.refused[test.id] = refusal
         else:
             dropped.append(test.id)
-    if plan.cases:
+    if plan.cases or len(plan.refused) > _EDITED_FIRST:
         plan.dropped = len(dropped)
     else:
         plan.refused |= dict.fromkeys(dropped, refusal)

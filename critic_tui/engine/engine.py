@@ -59,19 +59,24 @@ class Engine:
 
     def run(self) -> Report:
         """Do all of the job."""
+        if self.begin():
+            import asyncio
+
+            asyncio.run(self.complete())
+        return self.report
+
+    def begin(self) -> bool:
+        """Analyse within the deadline, and return whether there is anything to `complete`."""
         try:
             self.analyse(self.job.deadline)
         except OutOfTime as cause:
             self.emit(events.Failed(str(cause)))
-            return self.report
-        if self.has_work:
-            import asyncio
+            return False
+        if not self.has_work:
+            self.remember()
+        return self.has_work
 
-            asyncio.run(self._complete())
-        self.remember()
-        return self.report
-
-    async def _complete(self) -> None:
+    async def complete(self) -> None:
         from critic_tui.model.link import Links
 
         links = Links(self.job.settings)
@@ -81,6 +86,7 @@ class Engine:
         finally:
             live.close()
             await links.close()
+        self.remember()
 
     def remember(self) -> None:
         """Store what `critic dismiss` and `critic stats` need."""

@@ -180,7 +180,7 @@ class Live:
     async def _check(self, command: str) -> CheckResult:
         result = await self._runner(for_tests=False).run_check(command, self._job.deadline)
         self._emit(events.Checked(result))
-        if not result.passed:
+        if result.passed is False:
             title = f"`{command}` failed: {result.ending}"
             id_ = finding_id("command", command)
             red = Finding(id_, "check", "required", None, None, title, result.output, "command")

@@ -7,6 +7,7 @@ from typing import Any
 
 import anthropic
 
+from critic_tui.errors import missing_extra
 from critic_tui.model.endpoint import NO_MODEL, Endpoint
 from critic_tui.model.messages import (
     Broken,
@@ -115,6 +116,11 @@ class SdkBackend:
             return Broken(
                 f"{place} has no model {self._endpoint.model_id} (404: {said}). Check --model."
             )
+        if status == 400 and "inference profile" in said.lower():
+            profile = f"us.{self._endpoint.model_id}"
+            return Broken(
+                f"Bedrock wants an inference profile. Give --model one, such as {profile}."
+            )
         capped = status == 400 and any(w in said for w in ("usage limit", "spend", "credit bal"))
         if capped or status == 402 or "spend_limit" in (error.error_code or ""):
             return Broken(f"The account's spend limit is reached ({said}). Raise it, or wait.")
@@ -129,6 +135,8 @@ class SdkBackend:
 
     def _not_set_up(self, error: Exception) -> Broken:
         provider = self._endpoint.provider
+        if isinstance(error, ImportError):
+            return Broken(f"For {provider}, {missing_extra(provider.removesuffix('-mantle'))}")
         return Broken(f"Cannot set up {provider}: {self._quote(error)}. See `critic doctor`.")
 
     def _quote(self, message: object) -> str:

@@ -30,6 +30,11 @@ def render_junit(report: Report, decision: Decision) -> str:
     if review := report.review:
         kind = None if review.state == "done" else "error"
         _case(suite, "critic.reviewer", "answered", kind, review.summary, "")
+    for check in report.checks.values():
+        if check.passed is None:
+            _case(suite, "critic.check", check.command, "error", check.ending, check.output)
+    if report.failure:
+        _case(suite, "critic", "finished", "error", report.failure, "")
     for attribute, tag in _COUNTS.items():
         for element in (root, suite):
             element.set(attribute, str(len(suite.findall(f".//{tag}"))))

@@ -29,9 +29,9 @@ def sarif_data(report: Report, decision: Decision) -> Json:
         # Code scanning refuses a result that has no place.
         path = finding.path or next(iter(report.files), ".")
         results.append(_result(rule, level, finding.title, path, finding.line, finding.id))
+    missing = [f"No answer for {victims}: {cause}" for cause, victims in gaps(report).items()]
     problems = [
-        {"level": "error", "message": _message(f"No answer for {victims}: {cause}")}
-        for cause, victims in gaps(report).items()
+        {"level": "error", "message": _message(text)} for text in (report.failure, *missing) if text
     ]
     rules = [{"id": rule} for rule in sorted({result["ruleId"] for result in results})]
     run = {

@@ -75,7 +75,7 @@ def progress_of(report: Report) -> str:
     """Say what a run is waiting for; nothing, once it waits no more."""
     done, total = report.progress()
     parts = [f"{done} of {counted(total, 'test')} done"] * (done < total)
-    parts += ["checking"] * any(check.passed is None for check in report.checks.values())
+    parts += ["checking"] * any(not check.ending for check in report.checks.values())
     parts += ["reviewing"] * bool(report.review and report.review.state == "pending")
     return ", ".join(parts)
 
@@ -88,6 +88,9 @@ def gaps(report: Report) -> dict[str, str]:
     }
     if (review := report.review) and review.state == "unavailable":
         victims.setdefault(review.summary, []).append("the review")
+    late = [check for check in report.checks.values() if check.ending and check.passed is None]
+    if late:
+        victims[late[0].ending] = [counted(len(late), "check")]
     return {cause: " and ".join(names) for cause, names in victims.items()}
 
 

@@ -19,21 +19,25 @@ def run_on_import(source: Source, parts: list[Part]) -> set[Meaning]:
 
 def runs_in_another_order(old: Source, new: Source) -> bool:
     """Whether the top level is reordered, in a way that could matter."""
-    before, after = _by_binding(old), _by_binding(new)
-    if [name for name in before if name in after] == [name for name in after if name in before]:
+    before, after = _top_level(old), _top_level(new)
+    if [key for key in before if key in after] == [key for key in after if key in before]:
         return False
     top = (part for part in new.parts[1:] if part.kind not in (FUNCTION, IMPORT))
     named = {*re.findall(r"\w+", " ".join(map(new.own_text, top)))}
     telling = {
-        name
-        for name, part in after.items()
-        if name in before and (name in named or _has_effect(new, part))
+        key
+        for key, part in after.items()
+        if key in before and (part.name in named or _has_effect(new, part))
     }
     return [*filter(telling.__contains__, before)] != [*filter(telling.__contains__, after)]
 
 
-def _by_binding(source: Source) -> dict[str, Part]:
-    return {name: parts[0] for name, parts in source.groups.items() if not parts[0].parent}
+def _top_level(source: Source) -> dict[object, Part]:
+    parts = (part for group in source.groups.values() for part in group if not part.parent)
+    return {
+        (part.name, imported_by(part) if part.kind == IMPORT else part.kind): part
+        for part in sorted(parts, key=lambda part: (part.start, part.name))
+    }
 
 
 def _has_effect(source: Source, part: Part) -> bool:

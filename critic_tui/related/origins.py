@@ -73,16 +73,20 @@ def _unseen_effects(index: Index, file: ChangedFile, symbol: ChangedSymbol) -> S
         minds = is_in_test_suite(file.new.path) or re.search("__file__|resources", file.new.text)
         return index.units(index.files[file.new.path]) if minds else []
     if (
-        symbol.kind == IMPORT
-        and len(re.findall(rf"\b{re.escape(symbol.name)}\b", file.old.text)) == 1
+        symbol.kind != IMPORT
+        or len(re.findall(rf"\b{re.escape(symbol.name)}\b", file.old.text)) > 1
     ):
-        # An import that nothing used was there for what its module does, such as registering.
-        module = index.imported(
-            index.files[file.new.path], *imported_by(file.old.groups[symbol.name][0])
-        )
-        if module is not None and index.kinds[module] == MODULE:
-            return index.units(index.file_of[module])
-    return []
+        return []
+    # An import that nothing used was there for what its module does, such as registering.
+    module, name = imported_by(file.old.groups[symbol.name][0])
+    path = index.modules.find(file.new.path, module)
+    if not (path := path and (index.modules.submodule(path, name) if name else path)):
+        return []
+    dropped = index.files[path]
+    marks = (mark for each in index.facts[dropped].decorators.values() for mark in each)
+    registries = (index.resolve(dropped, mark.partition(".")[0]) for mark in marks)
+    files = dict.fromkeys([dropped, *(index.file_of[u] for u in registries if u is not None)])
+    return [unit for each in files for unit in index.units(each)]
 
 
 def _symbol_seeds(project: Project, symbol: ChangedSymbol) -> dict[int, float]:

@@ -63,13 +63,18 @@ class Runner:
 
     async def run_check(self, command: str, deadline: float) -> CheckResult:
         root = await self._head.root()
-        limit = max(0, min(self._settings.check_timeout, deadline - time.monotonic()))
-        ended = await run_process(shell(command), root, limit, self._head.environment(root))
-        late = f"stopped after {limit:.0f} s"
-        ending = late if ended.status is None else f"exit status {ended.status}"
+        own_limit, left = self._settings.check_timeout, max(0, deadline - time.monotonic())
+        env = self._head.environment(root)
+        ended = await run_process(shell(command), root, min(own_limit, left), env)
         # The export's name differs from run to run, and means nothing to the reader.
         output = ended.output.replace(f"{root}/", "")[-_KEPT_OUTPUT:]
-        return CheckResult(command, ended.status == 0, ending, output)
+        if ended.status is not None:
+            return CheckResult(command, ended.status == 0, f"exit status {ended.status}", output)
+        if own_limit <= left:
+            return CheckResult(command, False, f"stopped after {own_limit:.0f} s", output)
+        return CheckResult(
+            command, None, "It did not end by the deadline. Raise --deadline.", output
+        )
 
     def close(self) -> None:
         self._head.close()

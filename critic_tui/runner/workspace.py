@@ -3,15 +3,14 @@
 import asyncio
 import json
 import os
-import re
 import shutil
 import sys
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
-from critic_tui.change.snapshot import SUBMODULE, Snapshot
+from critic_tui.change.snapshot import Snapshot
 from critic_tui.errors import UsageError
+from critic_tui.runner.export import export
 
 PROBE = Path(__file__).with_name("probe")
 # Git's own variables would point the tests' git commands at the user's index.
@@ -21,8 +20,6 @@ _WITHHELD_VARIABLES = (
     "AWS_ACCESS_KEY", "AWS_SECRET", "AWS_SESSION", "AWS_BEARER", "AWS_PROFILE", "AWS_WEB_IDENTITY",
     "AWS_CONTAINER_", "GOOGLE_APPLICATION_CREDENTIALS", "AZURE_CLIENT_SECRET", "AZURE_API_KEY",
 )  # fmt: skip
-_CACHE = re.compile(r"(^|/)(__pycache__|\.\w+_cache)/|\.pyc$")
-_MOST_COPIED_FILES, _MOST_COPIED_BYTES = 300, 50_000_000
 
 
 class Workspace:
@@ -42,7 +39,7 @@ class Workspace:
                 )
                 root = Path(self._scratch.name, self.snapshot.repository.root.name).resolve()
                 try:
-                    await asyncio.to_thread(_export, self.snapshot, root)
+                    await asyncio.to_thread(export, self.snapshot, root)
                 except OSError as error:
                     raise UsageError(
                         f"cannot export the files to run: {error}. Free some space, or set TMPDIR."
@@ -76,53 +73,19 @@ class Workspace:
         if chosen:
             return str(self.work_trees[0] / Path(chosen).expanduser()) if "/" in chosen else chosen
         folders = [tree / name for tree in self.work_trees for name in (".venv", "venv")]
-        active = (os.environ.get(name) for name in ("VIRTUAL_ENV", "CONDA_PREFIX"))
+        env = clean_environment()
+        active = (env.get(name) for name in ("VIRTUAL_ENV", "CONDA_PREFIX"))
         for folder in (*folders, *map(Path, filter(None, active))):
             if (python := folder / "bin" / "python").exists():
                 return str(python)
-        return shutil.which("python") or shutil.which("python3") or sys.executable
+        on_path = (shutil.which(name, path=env.get("PATH")) for name in ("python", "python3"))
+        return next(filter(None, on_path), sys.executable)
 
 
 def clean_environment() -> dict[str, str]:
     kept = {k: v for k, v in os.environ.items() if not k.startswith(_WITHHELD_VARIABLES)}
+    # pre-commit puts the hook's own environment before the project's.
+    if "PRE_COMMIT" in kept and Path(kept.get("VIRTUAL_ENV", "")).name.startswith("py_env-"):
+        own = f"{kept.pop('VIRTUAL_ENV')}/bin{os.pathsep}"
+        kept["PATH"] = kept.get("PATH", "").removeprefix(own)
     return kept | {"PYTHONDONTWRITEBYTECODE": "1"}
-
-
-def _export(snapshot: Snapshot, root: Path) -> None:
-    def place(path: str) -> Path:
-        target = root / path
-        if ".git" in path.lower().split("/") or not target.resolve().is_relative_to(root):
-            raise UsageError(f"the path {path} leaves the project. Remove it from the change.")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        return target
-
-    repository = snapshot.repository
-    root.mkdir()
-    snapshot.write_out({place(path): path for path in snapshot.files})
-    for path in snapshot.executable:
-        (root / path).chmod(0o755)
-    # Compiled modules, local settings and the like are ignored by git, yet the tests need them.
-    ignored = "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z"
-    for path in repository.records(*ignored):
-        if (root / path).parent.is_dir() and not (root / path).exists():
-            with suppress(OSError):
-                _bring(repository.root / path, root / path)
-    for path, (mode, _) in snapshot.links.items():
-        is_submodule = mode == SUBMODULE
-        goal = repository.root / path if is_submodule else os.fsdecode(snapshot.read(path))
-        place(path).symlink_to(goal)
-
-
-def _bring(source: Path, target: Path) -> None:
-    """Copy what is small, so that no test can harm it, and link to the rest."""
-    files, size = [], 0
-    for path in source.rglob("*") if source.is_dir() else [source]:
-        if path.is_file() and not _CACHE.search(str(path.relative_to(source.parent))):
-            files.append(path)
-            size += path.stat().st_size
-            if len(files) > _MOST_COPIED_FILES or size > _MOST_COPIED_BYTES:
-                return target.symlink_to(source)
-    for path in files:
-        (copy := target / path.relative_to(source)).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(path, copy)
-    return None

@@ -9,10 +9,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-import platformdirs
-
 from critic_tui.change.repository import Repository
 from critic_tui.errors import UsageError
+from critic_tui.folders import FOLDERS
 
 FORMAT_VERSION = 1
 _SCHEMA = f"""
@@ -39,7 +38,7 @@ _SECONDS_KEPT = 30 * 86_400
 
 
 def state_path() -> Path:
-    return platformdirs.user_state_path("critic") / "state.sqlite3"
+    return FOLDERS.user_state_path / "state.sqlite3"
 
 
 class StateError(UsageError):

@@ -33,6 +33,11 @@ class Branch:
     def is_analysed(self) -> bool:
         return self.report.is_ranked or self.report.failure is not None
 
+    @property
+    def is_empty(self) -> bool:
+        """Doing nothing breaks no test, and must not win by that."""
+        return self.report.is_ranked and not self.report.files
+
 
 @dataclass(frozen=True)
 class Standing:
@@ -65,10 +70,12 @@ class Standing:
     @property
     def key(self) -> tuple[float, ...]:
         rate = -1 if self.pass_rate is None else self.pass_rate
-        return _VERDICTS.index(self.decision.verdict), -rate, self.required, len(self.findings)
+        verdict = _VERDICTS.index(self.decision.verdict)
+        return self.branch.is_empty, verdict, -rate, self.required, len(self.findings)
 
 
-_REASONS = "a worse verdict", "a lower pass rate", "more required findings", "more findings"
+_LOWER_RATE = "a lower pass rate"
+_REASONS = "no change", "a worse verdict", _LOWER_RATE, "more required findings", "more findings"
 
 
 def standings(branches: list[Branch]) -> list[Standing]:
@@ -82,7 +89,7 @@ def standings(branches: list[Branch]) -> list[Standing]:
         if first:
             differing = zip(_REASONS, row.key, keys[first - 1], strict=True)
             what = next(reason for reason, own, better in differing if own != better)
-            what = "no pass rate" if what == _REASONS[1] and row.pass_rate is None else what
+            what = "no pass rate" if what == _LOWER_RATE and row.pass_rate is None else what
             reason = f"below {rows[first - 1].branch.ref}: {what}"
         is_tied = first != at or row.key in keys[at + 1 : at + 2]
         ranked.append(replace(row, rank=first + 1, is_tied=is_tied, reason=reason))

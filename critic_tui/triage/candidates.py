@@ -15,14 +15,14 @@ def find_branches(repository: Repository, wanted: tuple[str, ...], base: str) ->
     folders: list[Path] = []
     if not wanted:
         refs = git.unmerged_branches(repository, base)
-        folders = [*filter(_may_hold_work, git.worktrees(repository))]
+        folders = [f for f in git.worktrees(repository) if _may_hold_work(f, repository, base)]
     for name in wanted:
         if any(mark in name for mark in "*?["):
             if not (found := git.matching_branches(repository, name)):
                 raise UsageError(f"no branch matches {name!r}. See `git branch --all`.")
             refs += found
-        elif not repository.find_commit(name) and Path(name, ".git").exists():
-            folders.append(Path(name).resolve())
+        elif not repository.find_commit(name) and (folder := _worktree(name, repository)):
+            folders.append(folder)
         else:
             repository.commit(name)
             refs.append(name)
@@ -40,8 +40,19 @@ def find_branches(repository: Repository, wanted: tuple[str, ...], base: str) ->
     ]
 
 
-def _may_hold_work(folder: Path) -> bool:
+def _worktree(name: str, repository: Repository) -> Path | None:
+    places = Path(name), repository.root / name
+    return next((place.resolve() for place in places if (place / ".git").exists()), None)
+
+
+def _may_hold_work(folder: Path, repository: Repository, base: str) -> bool:
+    """Whether a worktree has uncommitted work, or commits that are on no branch."""
     try:
-        return bool(load_change(Selection(folder)).files)
+        change = load_change(Selection(folder))
+        tip = None if change.repository.branch() else change.base_commit
+        is_adrift = tip and not (
+            repository.contains(base, tip) or git.is_on_a_branch(repository, tip)
+        )
+        return bool(change.files or is_adrift)
     except UsageError:
         return True  # its row will say what is wrong

@@ -66,7 +66,10 @@ class Triage:
         seen: dict[tuple[str | None, str], dict[str, Branch]] = {}
         for branch in self.branches:
             with _failing_alone(branch):
-                job = branch.job = replace(branch.job or self._load(branch), common_tests=common)
+                job = branch.job or self._load(branch)
+                if job.change.files or self._template.tests_from:
+                    job = replace(job, common_tests=common)
+                branch.job = job
                 twins = seen.setdefault((job.change.base_commit, job.change.fingerprint), {})
                 is_reviewed = job.use_model and job.settings.review
                 first = twins.setdefault(job.stated_task() if is_reviewed else "", branch)

@@ -297,3 +297,18 @@ def test_a_lagging_main_gives_way_to_its_upstream(edited, tmp_path):
     edited.commit()
     clone.git("fetch", "-q")
     assert Repository(clone.path).default_base() == "origin/main"
+
+
+def test_held_out_tests_in_other_languages_go_by_their_folder(repo):
+    tests = ["test/add.js", "src/test/java/CartTest.java", "cart/testdata/a.json"]
+    repo.commit(dict.fromkeys([*tests, "lib.js", "web/test/client.py"], "1\n"))
+    repo.write(dict.fromkeys([*tests, "lib.js", "web/test/client.py"], "2\n"))
+    judged, _ = load_held_out_tests(repo.change(), "main")
+    assert [*summary(judged)] == ["lib.js", "web/test/client.py"]
+
+
+def test_a_files_mode_is_a_change_where_git_trusts_it(edited):
+    (edited.path / "b.py").chmod(0o755)
+    assert summary(edited.change())["b.py"] == "made executable"
+    edited.git("config", "core.fileMode", "false")
+    assert "b.py" not in summary(edited.change())

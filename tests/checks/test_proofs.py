@@ -240,6 +240,23 @@ INNOCENT = {
         {"pkg/__init__.py": "", "pkg/more/b.py": ""},
         {"pkg/a.py": "import pkg.more.b\nfrom .more import b\nimport lib.moves\n"},
     ),
+    "metaclass": (
+        {},
+        {"lib.py": f"class M(type):\n  def a(cls, b): ...\n  def c(cls):\n    cls.a(1)\n{F}"},
+    ),
+    "typo for type checkers": (
+        {"pkg/__init__.py": ""},
+        {"pkg/a.py": "import typing\nif typing.TYPE_CHECKING:\n    from .b import B\n"},
+    ),
+    "injected names": (
+        {},
+        {"a.py": "_('Hi')\n", "docs/conf.py": "tags.add(1)\n", "b.py": "# %%\ndisplay(1)\n"},
+    ),
+    "project template": ({}, {"{{name}}/main.py": "{% if a %}\n"}),
+    "expected to fail": (
+        {},
+        {"test_lib.py": f"import pytest\n{USE}@pytest.mark.xfail\ndef test_g():\n    f(1, 2)\n"},
+    ),
     "old syntax error": ({"old.py": "print 1\n"}, {"old.py": "print 2\n"}),
     "newer syntax": (
         {},

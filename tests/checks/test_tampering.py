@@ -67,6 +67,10 @@ def test_a_test_of_unchanged_code_is_advisory(shop, critic):
         {FILE: None, "a/test_b.py": f"class TestC:\n  def test_total(s, cart):\n    {CHECK}\n"},
         {FILE: "def test_total(cart):\n    assert cart.total() == 330\n"},
         {FILE: f"def test_total(cart):\n    right(cart)\ndef right(cart):\n    {CHECK}\n"},
+        {FILE: "def test_total(cart):\n    eq(cart, 270)\ndef eq(a, b):\n  assert a == b\n"},
+        {FILE: "def test_sum(cart):\n    found = cart.total()\n    assert 270 == found\n"},
+        {FILE: f"{HEADER}ALL = [270]\n@pytest.mark.parametrize('n', ALL)\n"
+               "def test_all(cart, n):\n    assert cart.total() == n\n"},
         {FILE: f"def test_total(cart):\n    skip = 0\n    {CHECK}\n    assert not skip\n"},
     ],
 )  # fmt: skip
@@ -156,3 +160,29 @@ def test_a_setting_that_would_break_the_next_run_is_named(shop, critic):
     shop.commit({".critic.toml": "max_tests = 5\n"})
     shop.write({".critic.toml": "max_test = 5\n"})
     assert "Did you mean max_tests?" in critic.check("--no-model").findings[0]["title"]
+
+
+def test_a_test_may_be_renamed_with_its_function_or_go_with_its_parameter(repo, critic):
+    test = "from lib import add\ndef test_add():\n    assert add(1, 2) == 3\n"
+    negated = "def test_negated():\n    assert add(5, 2, neg=True) == -7\n"
+    plain = "def add(a, b):\n    return a + b\n"
+    repo.commit({"lib.py": plain.replace("b)", "b, neg=0)"), "test_lib.py": test + negated})
+    assert on_branch(repo, critic, {"lib.py": plain, "test_lib.py": test}) == []
+    repo.git("branch", "-M", "main")
+    renamed = {"lib.py": plain.replace("add", "plus"), "test_lib.py": test.replace("add", "plus")}
+    assert on_branch(repo, critic, renamed) == []
+
+
+def test_an_unrelated_new_test_does_not_make_up_for_a_deleted_one(broken, critic):
+    files = {FILE: "def test_other(cart):\n    assert cart.prices\n"}
+    assert on_branch(broken, critic, files) == [("test-deleted", "required")]
+
+
+def test_each_skipped_test_of_a_file_has_its_own_id(repo, critic):
+    tests = "func TestA(t T) {{\n{}\n}}\nfunc TestB(t T) {{\n{}\n}}\n"
+    repo.commit({"a_test.go": tests.format("", "")})
+    ids = set()
+    for skips in (("t.Skip()", ""), ("", "t.Skip()")):
+        repo.write({"a_test.go": tests.format(*skips)})
+        ids |= {finding["id"] for finding in critic.check("-C", repo.path, "--no-model").findings}
+    assert len(ids) == 2

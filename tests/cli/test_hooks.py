@@ -166,3 +166,23 @@ def test_a_push_after_merging_main_is_not_blamed_for_main(shop, critic, monkeypa
     shop.git("merge", "-q", "--no-edit", "main")
     monkeypatch.setenv("PRE_COMMIT_TO_REF", shop.git("rev-parse", "HEAD").strip())
     assert critic("hook", "pre-push", "--no-model").code == 0
+
+
+def test_a_push_to_a_fork_is_judged_from_the_nearest_main(shop, critic, monkeypatch):
+    stale = shop.git("rev-parse", "HEAD").strip()
+    shop.git("checkout", "-qb", "work")
+    break_discount(shop)
+    shop.commit({"tests/test_cart.py": None})  # upstream's doing, which would block
+    shop.git("update-ref", "refs/remotes/upstream/main", "HEAD")
+    shop.commit({"README": "Ours.\n"})
+    monkeypatch.setenv("PRE_COMMIT_LOCAL_BRANCH", "refs/heads/work")
+    first = critic("hook", "pre-push", "--no-model")
+    monkeypatch.setenv("PRE_COMMIT_FROM_REF", stale)
+    monkeypatch.setenv("PRE_COMMIT_TO_REF", shop.git("rev-parse", "HEAD").strip())
+    for ran in (first, critic("hook", "pre-push", "--no-model")):
+        assert (ran.code, "Untested: README\n" in ran.out) == (0, True)
+
+
+def test_a_projects_first_push_keeps_to_its_settings(shop, server, critic):
+    shop.commit({".critic.toml": "review = false\n"})
+    assert (critic("hook", "pre-push").code, server.of("review")) == (0, [])

@@ -37,6 +37,10 @@ NOT_RETRIED = {
 FATAL = {
     "bad key": (refuses(401, "authentication_error", f"bad key {KEY}"), "refused the key"),
     "no such model": (refuses(404, "not_found_error"), "has no model claude-sonnet-5-6"),
+    "no profile": (
+        refuses(400, "invalid_request_error", "Retry with the ID of an inference profile."),
+        "such as us.",
+    ),
     "monthly cap": (
         refuses(429, "rate_limit_error", error_code="enforced_spend_limit_reached"),
         "spend limit",

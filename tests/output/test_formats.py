@@ -90,3 +90,12 @@ def test_bash_completion(critic):
     )
     done = subprocess.run(["bash", "-c", f"{script}\n{probe}"], capture_output=True, text=True)
     assert done.stdout == "--no-review\n"
+
+
+def test_a_run_that_did_not_finish_is_not_clean_in_any_format(broken, critic, monkeypatch):
+    monkeypatch.setattr("critic_tui.code.store._FILES_A_ROUND", 1)
+    monkeypatch.setattr("critic_tui.code.store._memory", {})
+    late = "check", "--no-model", "--deadline", "0.000001", "--format"
+    (run,) = critic(*late, "sarif").json["runs"]
+    assert run["invocations"][0]["executionSuccessful"] is False
+    assert ElementTree.fromstring(critic(*late, "junit").out).get("errors") == "1"

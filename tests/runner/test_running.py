@@ -201,7 +201,7 @@ def test_the_demo_finds_its_bug_by_running_or_by_model(critic, request, tmp_path
     assert "round(cents" in server.of("review")[0].text
 
 
-def test_a_base_that_lacks_an_ignored_file_excuses_nothing(shop, critic):
+def test_a_test_that_reads_an_ignored_file_is_not_excused(shop, critic):
     reads = "def test_data():\n    assert discount(100) == int(open('data/left').read())\n"
     shop.commit({".gitignore": "data\n", "data/left": "90"})
     shop.commit({"tests/test_data.py": f"from shop.prices import discount\n{reads}"})
@@ -240,3 +240,59 @@ def test_manage_py_runs_a_django_project(repo, critic):
     repo.commit(UNITTESTS | package | {"manage.py": manage})
     repo.replace("calc.py", "2 * n", "3 * n")
     assert run(critic, "-C", repo.path).statuses == UNITTEST_RESULTS
+
+
+def test_a_check_that_the_deadline_stops_is_unavailable_and_not_red(broken, critic):
+    ran = critic("check", "--no-model", "--deadline", "0.1", "--check", "sleep 60")
+    assert (ran.code, "UNAVAILABLE 1 check" in ran.out) == (3, True)
+
+
+@pytest.mark.parametrize(("new", "status"), [("price + cut", "fail"), ("-cut + price", "pass")])
+def test_a_test_that_needs_an_earlier_one_is_tried_with_its_file(shop, critic, new, status):
+    tests = "def test_a():\n    seen.append(90)\ndef test_b():\n    assert discount(100) == seen[0]"
+    shop.commit({"tests/test_order.py": f"from shop.prices import discount\nseen = []\n{tests}"})
+    shop.replace(PRICES, "price - cut", new)
+    ran = critic.check("--no-model", "--run", "--max-tests", "4")
+    assert "tests/test_order.py::test_a" not in ran.statuses
+    assert ran.statuses["tests/test_order.py::test_b"] == status
+
+
+def test_what_the_project_leaves_out_is_skipped(shop, critic):
+    ignore = "import sys\ncollect_ignore = ['test_win.py'] * (sys.platform != 'win32')\n"
+    shop.commit({"pytest.ini": "[pytest]\naddopts = -m 'not slow'\n", "win/conftest.py": ignore})
+    shop.write({"win/test_win.py": "import winreg\ndef test_key(): assert winreg\n"})
+    shop.replace("tests/test_cart.py", "def test_", "import pytest\n@pytest.mark.slow\ndef test_")
+    ran = run(critic)
+    assert (ran.code, ran.statuses[TOTAL], ran.statuses["win/test_win.py::test_key"]) == (
+        0, "skipped", "skipped",
+    )  # fmt: skip
+
+
+@pytest.mark.parametrize("config", ["pytest.ini", "part/tests/pytest.ini"])
+def test_tests_run_from_the_folder_that_their_project_does(repo, critic, config):
+    test = "import lib\ndef test_it():\n    assert open('lib.py') and lib.N\n"
+    repo.commit({config: "[pytest]\n", "lib.py": "N = 1\n", "part/tests/test_it.py": test})
+    repo.commit({"part/pyproject.toml": ""} if config == "pytest.ini" else {})
+    repo.replace("lib.py", "1", "2")
+    assert run(critic, "-C", repo.path).verdict == "pass"
+
+
+def test_an_export_has_ignored_files_and_its_own_workspace_packages(repo, critic):
+    repo.commit({".gitignore": "node_modules\nmade/\n*.yml\n", "packages/lib/a.js": "old"})
+    repo.write({"made/deep/b.py": "", "local.yml": "", "node_modules/dep/c.js": ""})
+    (repo.path / "node_modules/lib").symlink_to("../packages/lib")
+    repo.write({"packages/lib/a.js": "new"})
+    repo.git("add", "--all")
+    repo.write({"packages/lib/a.js": "unstaged"})
+    look = "cat made/deep/b.py local.yml node_modules/dep/c.js node_modules/lib/a.js; rm local.yml"
+    ran = critic.check("-C", repo.path, "--no-model", "--staged", "--check", look)
+    assert (ran.json["checks"][0]["output"], (repo.path / "local.yml").exists()) == ("new", True)
+
+
+def test_the_hooks_own_environment_is_not_the_projects(broken, critic, monkeypatch, tmp_path):
+    make_venv(own := tmp_path / "py_env-python3")
+    monkeypatch.setenv("PRE_COMMIT", "1")
+    monkeypatch.setenv("VIRTUAL_ENV", str(own))
+    monkeypatch.setenv("PATH", str(own / "bin"), prepend=os.pathsep)
+    ran = run(critic, "--check", "python -c 'import pytest'")
+    assert (ran.statuses[TOTAL], ran.json["checks"][0]["passed"]) == ("fail", True)

@@ -1,3 +1,4 @@
+import asyncio
 import io
 import json
 import os
@@ -21,7 +22,13 @@ async def test_the_mcp_client_gets_a_verdict_and_no_way_to_run_or_spend(broken, 
         report = (await client.call_tool("check", {"run": True})).structured_content
         assert (report["verdict"], TOTAL in report["brief"]) == ("fix", True)
         assert "ran" not in {test["source"] for test in report["tests"]}
-        refused = await client.call_tool("check", {"base": "nope"})
+        server.calls.clear()
+        server.script = lambda call: Say(breaks="hang")
+        hung = asyncio.create_task(client.call_tool("check", {"task": "Another"}))
+        while not (server.calls or hung.done()):
+            await asyncio.sleep(0.02)
+        hung.cancel()
+        refused = await asyncio.wait_for(client.call_tool("check", {"base": "nope"}), 30)
         assert (refused.is_error, "unknown ref" in refused.content[0].text) == (True, True)
 
 
@@ -50,7 +57,7 @@ def test_an_agent_is_sent_back_twice_at_most(shop, server, stop):
     assert "draft.py" in stop()["reason"]
     for _ in range(2):
         answer = stop()
-        assert ("decision" in answer, "sent back twice" in answer["systemMessage"]) == (False, True)
+        assert ("decision" in answer, "was sent back" in answer["systemMessage"]) == (False, True)
     assert stop(conversation="two")["decision"] == "block"
     shop.write({"shop/draft.py": None})
     shop.replace(PRICES, "+ cut", "- abs(cut)")
@@ -62,3 +69,13 @@ def test_no_verdict_lets_it_stop_and_tells_the_person(broken, server, stop):
     answers = stop(), stop("--nope"), stop("--base", "nope"), stop(event="not JSON")
     assert all(answer.keys() == {"systemMessage"} for answer in answers)
     assert "unavailable" in answers[0]["systemMessage"]
+
+
+def test_it_blocks_with_no_main_branch_and_nowhere_to_count(shop, stop, home, monkeypatch):
+    shop.git("branch", "-m", "develop")
+    shop.replace(PRICES, "RATE = 10", "RATE = (")
+    (home / "file").touch()
+    monkeypatch.setenv("XDG_STATE_HOME", str(home / "file"))
+    assert stop("--no-model")["decision"] == "block"
+    again = json.dumps({"cwd": str(shop.path), "stop_hook_active": True})
+    assert "decision" not in stop("--no-model", event=again)

@@ -174,3 +174,20 @@ async def test_the_inbox_asks_before_a_high_total(rivals, server, monkeypatch, k
         await user.press(key)
         await user.until(lambda: screen.is_done)
         assert bool(server.calls) == (key == "y")
+
+
+@pytest.mark.parametrize("flags", [(), ("--compare",)])
+def test_a_branch_that_does_nothing_comes_last(rivals, critic, flags):
+    rivals.git("branch", "a-idle", "main")
+    ran = critic("branches", "a-idle", "b-breaking", "--format", "json", *flags)
+    idle = ran.json["branches"][-1]
+    assert (ran.code, idle["ref"], idle["verdict"]) == (1, "a-idle", "unchecked")
+
+
+def test_commits_on_no_branch_are_in_the_inbox(rivals, critic, tmp_path):
+    rivals.git(
+        "worktree", "add", "-q", "--detach", str(adrift := tmp_path / "adrift"), "b-breaking"
+    )
+    assert str(adrift) not in rows(critic, "--no-model")
+    Repo(adrift).commit({"shop/more.py": "MORE = 1\n"})
+    assert str(adrift) in rows(critic, "--no-model")

@@ -34,7 +34,7 @@ class Resolver:
         if not isinstance(node, ast.Attribute):
             return None
         if (cls := self._own_class(scope, node.value)) is not None:
-            found = self._member(cls, node.attr, verify, dotted(node.value) == "self")
+            found = self._member(cls, node.attr, verify, not _takes_its_class(scope))
             if found and found.is_sure and self._heirs_may_differ(cls, found.unit):
                 return found._replace(is_sure=False)
             return found
@@ -144,6 +144,13 @@ class Resolver:
             return False
         texts = (self._scene.source(index.path(each)).text for each in index.lineage(cls))
         return not any("setattr(" in text or "__dict__" in text for text in texts)
+
+
+def _takes_its_class(scope: Scope) -> bool:
+    """Whatever it calls its first parameter: in a metaclass, `cls` is an instance."""
+    marks = map(dotted, getattr(scope.part.node, "decorator_list", ()))
+    implied = "__new__", "__init_subclass__", "__class_getitem__"
+    return "classmethod" in marks or last_part(scope.part.name) in implied
 
 
 def _maker(scope: Scope, receiver: ast.expr) -> ast.expr | None:
