@@ -257,6 +257,19 @@ INNOCENT = {
         {},
         {"test_lib.py": f"import pytest\n{USE}@pytest.mark.xfail\ndef test_g():\n    f(1, 2)\n"},
     ),
+    "supplied unseen": (
+        {"pkg/__init__.py": "import fill\nfill.up(__name__)\n", "a.py": "from pkg import G\n"},
+        {"b.py": "from pkg import G\n"},
+    ),
+    "compiled elsewhere": (
+        {"pkg/__init__.py": "", "pkg/src/fast.pyx": ""},
+        {"pkg/a.py": "from .fast import f\n"},
+    ),
+    "abstract": (
+        {},
+        {"a.py": "import abc\nclass A:\n @abc.abstractmethod\n def m(self): self.m(1)\n"},
+    ),
+    "sample in the docs": ({}, {"doc/data/bad.py": "x = y\n"}),
     "old syntax error": ({"old.py": "print 1\n"}, {"old.py": "print 2\n"}),
     "newer syntax": (
         {},

@@ -5,7 +5,11 @@ from critic_tui.code.statements import IMPORT, MODULE, Part
 from critic_tui.code.syntax import named
 
 _MAX_HOPS = 20
-_IMPORT_TRICKS = ("sys.modules", "__path__", "__dict__.update", "meta_path", "declare_namespace")
+_IMPORT_TRICKS = (
+    "sys.modules", "__path__", "__dict__.update", "meta_path", "declare_namespace",
+    "current_module", "currentframe", "_getframe",
+)  # fmt: skip
+_COMPILED_FROM = ".pyx", ".c", ".cc", ".cpp", ".rs"
 
 
 class Bindings:
@@ -35,8 +39,9 @@ class Bindings:
         if stem in head.links or any(path.startswith(prefixes) for path in paths):
             return True
         # A build or a developer may supply what git ignores.
-        place = head.repository.root / stem
-        is_compiled = any(place.parent.glob(f"{place.name}.*so"))
+        place, sources = head.repository.root / stem, tuple(f"/{name}{e}" for e in _COMPILED_FROM)
+        has_source = any(path.endswith(sources) for path in head.files)
+        is_compiled = has_source or any(place.parent.glob(f"{place.name}.*so"))
         ignored = f"{stem}.py", f"{stem}/__init__.py"
         return is_compiled or any(map(head.repository.ignores, ignored))
 

@@ -11,7 +11,7 @@ from critic_tui.code.syntax import Function, dotted, is_dunder, last_part
 
 _HARMLESS_BASES = {"ABC", "Generic", "Protocol"}
 _DYNAMIC_MEMBERS = ("__getattr__", "__getattribute__", "__init_subclass__")
-_TRANSPARENT = {"staticmethod", "classmethod", "abstractmethod", "override", "final"}
+_TRANSPARENT = {"staticmethod", "classmethod", "override", "final"}
 
 
 class Meaning(NamedTuple):

@@ -73,7 +73,10 @@ def _in_import(
                 title, place = f"Cannot import `{name}` from `{module_name}`", index.path(module)
                 reason = f"this change removes it from {place}" if is_gone else f"{place} has none"
                 may_be_built = place.endswith("__init__.py") and _BUILT.fullmatch(name)
-                yield site.fault("missing-import", title, reason, is_gone or not may_be_built)
+                is_certain = is_gone or not (
+                    may_be_built or _works_elsewhere(scene, module_name, name)
+                )
+                yield site.fault("missing-import", title, reason, is_certain)
 
 
 def _never_there(scene: Scene, resolver: Resolver, site: Site, wanted: str) -> Iterator[Fault]:
@@ -87,9 +90,19 @@ def _never_there(scene: Scene, resolver: Resolver, site: Site, wanted: str) -> I
             is_ours = found.endswith("__init__.py") and index.modules.is_sure(path, found)
             if name and is_ours and resolver.bindings.lacks(package, name):
                 reason = f"{posixpath.dirname(found)} has no {name}.py. Is it added to git?"
-                is_certain = not _BUILT.fullmatch(name)
+                is_certain = not (_BUILT.fullmatch(name) or _works_elsewhere(scene, wanted))
                 yield site.fault("missing-import", f"No module `{wanted}`", reason, is_certain)
             return
+
+
+def _works_elsewhere(scene: Scene, module: str, name: str | None = None) -> bool:
+    """Whether a file outside the change has the same import, which something must then supply."""
+    index, changed = scene.index, {file.new.path for file in scene.files}
+    others = (
+        facts for path, facts in zip(index.paths, index.facts, strict=True) if path not in changed
+    )
+    imports = (origin for facts in others for origin in facts.imports.values())
+    return module[0] != "." and any(m == module and name in (None, n) for m, n in imports)
 
 
 def _is_replaced(scene: Scene, resolver: Resolver, module: int) -> bool:

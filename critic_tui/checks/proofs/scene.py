@@ -12,10 +12,11 @@ from critic_tui.checks.proofs.fault import Fault
 from critic_tui.checks.proofs.sites import Site, sites
 from critic_tui.code.source import Source
 from critic_tui.code.statements import IMPORT, MODULE, Part
-from critic_tui.code.syntax import dotted, is_python
+from critic_tui.code.syntax import dotted
 from critic_tui.related.impact import Impact
 
 _MAX_FILES = 200  # that are read for one question
+_DATA_FOLDER = re.compile(r"(^|/)(docs?/(.*/)?data|testdata|fixtures)/")
 _LIKELY = 0.35
 _REACH = 160  # characters around a name in which to look for what sets it
 
@@ -108,7 +109,8 @@ class Scene:
             facts and any(facts.names[at] == fault.within for at in facts.skips if at)
         ):
             return replace(fault, is_certain=False)
-        is_sample = is_python(path) and is_in_test_suite(path) and path in index.files
+        is_data = _DATA_FOLDER.search(path) and not index.modules.packages(path)
+        is_sample = facts and (is_in_test_suite(path) or is_data)
         if not is_sample or self.project.is_searched(path):
             return fault
         module = index.offsets[index.files[path]]
