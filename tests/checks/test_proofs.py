@@ -270,6 +270,14 @@ INNOCENT = {
         {"a.py": "import abc\nclass A:\n @abc.abstractmethod\n def m(self): self.m(1)\n"},
     ),
     "sample in the docs": ({}, {"doc/data/bad.py": "x = y\n"}),
+    "decorator of the class": (
+        {},
+        {"a.py": "def d(a, b): ...\nclass A:\n d = lambda a: id\n @d(1)\n def m(self): ...\n"},
+    ),
+    "new is static": (
+        {},
+        {"a.py": "class A:\n def __new__(c): ...\n def m(self): self.__new__(A)\n"},
+    ),
     "old syntax error": ({"old.py": "print 1\n"}, {"old.py": "print 2\n"}),
     "newer syntax": (
         {},

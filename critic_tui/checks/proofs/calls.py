@@ -91,7 +91,8 @@ def _only_method(scene: Scene, site: Site, function: ast.Attribute) -> int | Non
 def _misfit(call: ast.Call, function: Function, on_instance: bool) -> str | None:
     """Return the complaint that Python would make of *call*."""
     decorators = {*map(named, function.decorator_list)}
-    is_bound = "classmethod" in decorators or (on_instance and "staticmethod" not in decorators)
+    is_static = "staticmethod" in decorators or function.name == "__new__"
+    is_bound = "classmethod" in decorators or (on_instance and not is_static)
     positional = [None] * (is_bound + sum(not isinstance(a, ast.Starred) for a in call.args))
     names = [keyword.arg for keyword in call.keywords if keyword.arg]
     is_open = len(positional) - is_bound + len(names) < len(call.args) + len(call.keywords)

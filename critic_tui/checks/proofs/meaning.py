@@ -7,7 +7,7 @@ from critic_tui.checks.proofs.bindings import Bindings
 from critic_tui.checks.proofs.scene import Scene
 from critic_tui.checks.proofs.sites import Scope
 from critic_tui.code.statements import CLASS, FUNCTION, import_bindings
-from critic_tui.code.syntax import Function, dotted, is_dunder, last_part
+from critic_tui.code.syntax import Function, dotted, is_dunder, last_part, named
 
 _HARMLESS_BASES = {"ABC", "Generic", "Protocol"}
 _DYNAMIC_MEMBERS = ("__getattr__", "__getattribute__", "__init_subclass__")
@@ -78,7 +78,9 @@ class Resolver:
 
     def _is_global(self, scope: Scope, name: str) -> bool:
         source, part = scope.source, scope.part
-        in_class_body = part.parent and part.kind != FUNCTION
+        # A method's decorators are evaluated in its class's body too.
+        marks = (named(mark).partition(".")[0] for mark in getattr(part.node, "decorator_list", ()))
+        in_class_body = part.parent and (part.kind != FUNCTION or name in marks)
         if in_class_body and f"{source.parts[part.parent].name}.{name}" in source.groups:
             return False
         return not scope.bindings[name] or self._is_imported_locally(scope, name)

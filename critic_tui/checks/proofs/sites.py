@@ -14,7 +14,7 @@ from critic_tui.code.syntax import Function, dotted, named
 
 _ANYTHING = "*"
 _GUARDS = (ast.Try, ast.TryStar, ast.With, ast.AsyncWith, ast.If, ast.IfExp, ast.BoolOp, ast.Call)
-_GATE = re.compile(r"hasattr|version|\bpy[23]", re.IGNORECASE)
+_GATE = re.compile(r"hasattr|version|\bpy_?[23]", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
