@@ -278,6 +278,10 @@ INNOCENT = {
         {},
         {"a.py": "class A:\n def __new__(c): ...\n def m(self): self.__new__(A)\n"},
     ),
+    "old fault, moved": (
+        {"a.py": "from lib import g\n"},
+        {"a.py": None, "b.py": "from lib import g\n"},
+    ),
     "old syntax error": ({"old.py": "print 1\n"}, {"old.py": "print 2\n"}),
     "newer syntax": (
         {},

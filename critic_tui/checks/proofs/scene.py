@@ -49,7 +49,8 @@ class Scene:
         for file in self.files:
             names = file.changed_names
             old, new = _calls_and_imports(file.old, names), _calls_and_imports(file.new, names)
-            known = {_outline(site) for site in old} if file.old.path == file.new.path else set()
+            is_moved = file.old.path != file.new.path  # then its relative imports mean others
+            known = {_outline(s) for s in old if not (is_moved and getattr(s.node, "level", 0))}
             found += [site for site in new if _outline(site) not in known and not file.old.error]
         return found
 
