@@ -50,7 +50,7 @@ class Scene:
             names = file.changed_names
             old, new = _calls_and_imports(file.old, names), _calls_and_imports(file.new, names)
             is_moved = file.old.path != file.new.path  # then its relative imports mean others
-            known = {_outline(s) for s in old if not (is_moved and getattr(s.node, "level", 0))}
+            known = {_outline(s) for s in old if not (is_moved and vars(s.node).get("level"))}
             found += [site for site in new if _outline(site) not in known and not file.old.error]
         return found
 
