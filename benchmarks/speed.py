@@ -195,12 +195,15 @@ def main() -> None:
     parser.add_argument("--large", default="django==5.2", metavar="REQUIREMENT")
     parser.add_argument("--seed", type=int, default=0, help="picks the functions to edit")
     parser.add_argument(
-        "--runnable", nargs="+", default=["click==8.1.8", "networkx==3.5"], metavar="REQUIREMENT",
-        help="for the peers: projects whose tests need only pytest",
+        "--runnable", nargs="+", default=["pyasn1==0.6.1", "mpmath==1.3.0"], metavar="REQUIREMENT",
+        help="for the peers: projects that need only pytest, and that no tool imports",
     )  # fmt: skip
-    parser.add_argument("--edits", type=int, default=5, help="for the peers: functions to edit")
+    parser.add_argument("--edits", type=int, default=4, help="for the peers: functions to edit")
     options = parser.parse_args()
-    print("| What | critic | Baseline | Its figure | Ratio | Target |\n|---|---|---|---|---|---|")
+    if {*options.sections} != {"peers"}:
+        print(
+            "| What | critic | Baseline | Its figure | Ratio | Target |\n|---|---|---|---|---|---|"
+        )
     with tempfile.TemporaryDirectory() as scratch, Server() as server:
         speed = Speed(Bench(Path(scratch), repeats=5), server, options)
         for section in options.sections:
