@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from operator import itemgetter
 
 from critic_tui.change.change import Change
 from critic_tui.code.discovery import Test
@@ -75,19 +76,25 @@ class Assessment:
         for number, test in enumerate(tests) if edited else ():
             if test.id in edited:
                 risks[number] = max(risks.get(number, 0.0), _EDITED_RISK)
-        ordered = sorted(risks, key=risks.__getitem__, reverse=True)
-        if witnesses := Witnesses(self._change, self._files, self._project, ordered).paths:
-            self.witnesses = {tests[number].id: paths for number, paths in witnesses.items()}
-            top, rest = ordered[:_WITNESS_PLACE], ordered[_WITNESS_PLACE:]
-            others = [number for number in witnesses if number not in top]
-            level = risks[top[-1]] if rest else min([_WITNESS_RISK, *risks.values()])
-            risks |= dict.fromkeys(others[:_MOST_PROMOTED], level)
-            ordered = [*dict.fromkeys([*top, *others[:_MOST_PROMOTED], *rest, *others])]
-            risks = dict.fromkeys(others, min(risks.values())) | risks
+        risks = self._with_witnesses(dict(sorted(risks.items(), key=itemgetter(1), reverse=True)))
         return [
-            self._project.describe(tests[number], risks[number], self._why(tests[number], place))
-            for place, number in enumerate(ordered)
+            self._project.describe(tests[number], risk, self._why(tests[number], place))
+            for place, (number, risk) in enumerate(risks.items())
         ]
+
+    def _with_witnesses(self, risks: dict[int, float]) -> dict[int, float]:
+        """Add them to the ordered *risks*, each with the risk of the place that it takes."""
+        ranked, tests = [*risks], self._project.tests
+        found = Witnesses(self._change, self._files, self._project, ranked).paths
+        self.witnesses = {tests[number].id: paths for number, paths in found.items()}
+        top = {number: risks[number] for number in ranked[:_WITNESS_PLACE]}
+        others = [number for number in found if number not in top]
+        lowest = min([_WITNESS_RISK, *risks.values()])
+        level = min(top.values()) if len(risks) > len(top) else lowest
+        ordered = top | dict.fromkeys(others[:_MOST_PROMOTED], level)
+        for number in (*ranked, *others):
+            ordered.setdefault(number, risks.get(number, lowest))
+        return ordered
 
     @cached_property
     def _together(self) -> dict[str, float]:

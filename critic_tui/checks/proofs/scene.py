@@ -104,19 +104,23 @@ class Scene:
 
     def excused(self, fault: Fault) -> Fault:
         """Code may be wrong on purpose: in a template, a skipped test, or an unused sample."""
-        path, index = fault.path, self.index
-        facts = index.facts[index.files[path]] if path in index.files else None
-        if "{{" in path or (
-            facts and any(facts.names[at] == fault.within for at in facts.skips if at)
-        ):
-            return replace(fault, is_certain=False)
+        is_excused = "{{" in fault.path or (
+            fault.path in self.index.files
+            and (self._is_skipped(fault) or self._is_sample(fault.path))
+        )
+        return replace(fault, is_certain=False) if is_excused else fault
+
+    def _is_skipped(self, fault: Fault) -> bool:
+        facts = self.index.facts[self.index.files[fault.path]]
+        return any(facts.names[position] == fault.within for position in facts.skips if position)
+
+    def _is_sample(self, path: str) -> bool:
+        index = self.index
         is_data = _DATA_FOLDER.search(path) and not index.modules.packages(path)
-        is_sample = facts and (is_in_test_suite(path) or is_data)
-        if not is_sample or self.project.is_searched(path):
-            return fault
+        if not (is_in_test_suite(path) or is_data) or self.project.is_searched(path):
+            return False
         module = index.offsets[index.files[path]]
-        is_used = any(module in index.imported_modules(file) for file in range(len(index.paths)))
-        return fault if is_used else replace(fault, is_certain=False)
+        return not any(module in index.imported_modules(file) for file in range(len(index.paths)))
 
 
 def _calls_and_imports(source: Source, names: set[str]) -> list[Site]:
