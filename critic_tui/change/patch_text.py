@@ -62,7 +62,8 @@ def commits_in(patch: bytes) -> list[bytes]:
 def binaries_in(patch: bytes, root: PurePosixPath) -> list[str]:
     """Return the files that are only said to differ, and so cannot be applied."""
     names = (old if new == b"/dev/null" else new for old, new in _BINARY.findall(patch))
-    return [os.fsdecode(name).split("/", prefix_depth(patch, root))[-1] for name in names]
+    depth = prefix_depth(patch, root)
+    return [os.fsdecode(name).split("/", depth)[-1] for name in names]
 
 
 def has_context(patch: bytes) -> bool:

@@ -7,8 +7,6 @@ from pathlib import Path, PurePosixPath
 
 from critic_tui.change import local
 from critic_tui.change.change import Change
-from critic_tui.change.patch import apply_patch
-from critic_tui.change.patch_text import as_git_wrote_it, binaries_in
 from critic_tui.change.paths import suite_paths
 from critic_tui.change.repository import Repository
 from critic_tui.change.snapshot import Snapshot
@@ -75,6 +73,9 @@ def load_history(repository: Repository, ref: str) -> Change:
 
 
 def _load_patch(repository: Repository, name: str, onto: str | None, folder: Path) -> Change:
+    from critic_tui.change.patch import apply_patch
+    from critic_tui.change.patch_text import as_git_wrote_it, binaries_in
+
     commit = repository.commit(onto) if onto else repository.find_commit("HEAD")
     base = Snapshot.of_commit(repository, commit)
     title = "the patch on standard input" if name == "-" else name
@@ -99,6 +100,8 @@ def load_held_out_tests(change: Change, name: str) -> tuple[Change, Change]:
     """Return *change* judged by the tests of a ref or patch, and what they add to its base."""
     repository, base = change.repository, change.base
     if Path(name).is_file():
+        from critic_tui.change.patch import apply_patch
+
         source = apply_patch(base, change.base_commit, read_input(Path(name), "patch"), name)
         own = change.head.differences(base)
         paths = {path for path in source.differences(base) if path not in own}

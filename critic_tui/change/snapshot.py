@@ -139,7 +139,8 @@ class Snapshot:
                 stored[target] = blob
             else:
                 shutil.copyfile(self.repository.root / path, target)
-        write_blobs(self.repository, stored)
+        if stored:
+            write_blobs(self.repository, stored)
 
     def preload(self, paths: Iterable[str]) -> None:
         """Read *paths* together and keep them, for many calls of `read` or `text`."""

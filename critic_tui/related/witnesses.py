@@ -58,17 +58,17 @@ class Witnesses:
                 files[key].append(file)
         return files
 
-    @cached_property
-    def _candidates(self) -> list[int]:
+    def _candidates(self) -> Iterator[int]:
+        """Yield the best first, and some twice. One of the first few usually does."""
         # A test that is named after the file is the least likely to be skipped for other reasons.
         tests, names = self._tests, self._names
         alike = (n for n, test in enumerate(tests) if any(name in test.id for name in names))
-        order = dict.fromkeys(chain(self._ranked, alike, range(len(tests))))
-        return [number for number in order if not tests[number].skipped]
+        order = chain(self._ranked, alike, range(len(tests)))
+        return (number for number in order if not tests[number].skipped)
 
     def _try_options(self, path: str) -> None:
         folder, by_file = posixpath.join(posixpath.dirname(path), ""), dict[str, int]()
-        for number in self._candidates:
+        for number in self._candidates():
             if (test := self._tests[number]).id.startswith(folder):
                 by_file.setdefault(self._index.path(test.scope), number)
         for number in [*by_file.values()][:_MAX_FOR_OPTIONS]:
@@ -76,7 +76,7 @@ class Witnesses:
 
     def _try_loading(self, imports: Callable[[Index, int], Iterator[int]]) -> None:
         index, seen = self._index, set[int]()
-        for number in self._candidates if self._wanted else ():
+        for number in self._candidates() if self._wanted else ():
             if index.file_of[scope := self._tests[number].scope] in seen:
                 continue
             queue = [index.file_of[unit] for unit in (scope, *index.conftests(scope))]

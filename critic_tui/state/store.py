@@ -62,11 +62,10 @@ class State:
     def write(self, kind: str, records: Mapping[str, Any]) -> None:
         now = time.time()
         if rows := [(self._owner, kind, _bytes(k), json.dumps(v), now) for k, v in records.items()]:
-            if not (self._is_rooted or kind in _PASSING) and (
-                root := self._repository.root_commit()
-            ):
-                rows.append(self._root_record(root))
+            root = None if self._is_rooted or kind in _PASSING else self._repository.root_commit()
+            rows += [self._root_record(root)] if root else []
             self._execute((_STORE, rows), (_FORGET, [(now - _SECONDS_KEPT,)]))
+            self._is_rooted |= bool(root)
 
     def delete(self, kind: str, key: str) -> None:
         self._execute((_DELETE, [(self._owner, kind, _bytes(key))]))
@@ -81,6 +80,7 @@ class State:
                     (_DELETE, [(_NOBODY, "root", _bytes(path))]),
                     (_STORE, [self._root_record(root)]),
                 )
+                self._is_rooted = True
 
     def _root_record(self, root: str) -> tuple[bytes, str, bytes, str, float]:
         return _NOBODY, "root", _bytes(os.fsdecode(self._owner)), json.dumps(root), time.time()

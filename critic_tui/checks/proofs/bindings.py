@@ -15,6 +15,7 @@ _COMPILED_FROM = ".pyx", ".c", ".cc", ".cpp", ".rs"
 class Bindings:
     def __init__(self, scene: Scene) -> None:
         self._scene, self._index = scene, scene.index
+        self._files: dict[tuple[str, str], bool] = {}  # asked at every use, and git must answer
 
     def lacks(self, module: int, name: str, hops: int = 0) -> bool:
         """Whether a module of the project surely has no attribute or submodule *name*."""
@@ -31,6 +32,11 @@ class Bindings:
 
     def has_file(self, package: str, name: str) -> bool:
         """Whether anything in a package's folder could be imported as *name*, compiled or not."""
+        if (package, name) not in self._files:
+            self._files[package, name] = self._look_for_file(package, name)
+        return self._files[package, name]
+
+    def _look_for_file(self, package: str, name: str) -> bool:
         if not package.endswith("__init__.py"):
             return False
         stem, head = package.removesuffix("__init__.py") + name, self._scene.head
